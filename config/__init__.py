@@ -1,0 +1,1 @@
+"""Settings: the user's (protocols, rigs, tables) and the compiler's."""

@@ -1,0 +1,59 @@
+"""Whether a rig can run a protocol. A protocol can never raise a rig's limits."""
+
+import math
+from collections.abc import Iterator
+
+from .errors import InputError
+from .protocol import LocaliseHand, Localisation, Protocol
+from .rig import Rig
+from .schema import Point
+
+MARGIN_M = 0.03  # people overshoot, and leaving the workspace stops the session
+MINIMUM_JERK_PEAK = 1.875  # the peak speed of a minimum-jerk move over its mean speed
+
+
+def check_protocol(protocol: Protocol, rig: Rig, source: str) -> None:
+    if problem := next(_problems(protocol, rig), None):
+        raise InputError(f"{source}: {problem}")
+
+
+def hand_positions(protocol: Protocol) -> Iterator[tuple[str, Point]]:
+    """Everywhere that the right hand is sent, each with its place in the protocol file."""
+    yield "start_m", protocol.start_m
+    yield "steps[1].target_m", protocol.reach.target_m
+    for number, step in enumerate(protocol.steps, 1):
+        if isinstance(step, LocaliseHand):
+            yield from ((f"steps[{number}].positions_m", point) for point in step.positions_m)
+
+
+def _problems(protocol: Protocol, rig: Rig) -> Iterator[str]:
+    limits = rig.limits
+    for number, block in enumerate(protocol.blocks, 1):
+        if abs(block.gain_n_s_m) > limits.max_gain_n_s_m:
+            yield (
+                f"blocks[{number}].field.gain_n_s_m: {block.gain_n_s_m:g} N·s/m is past the limit "
+                f"of rig '{rig.name}', {limits.max_gain_n_s_m:g} N·s/m. Lower the gain."
+            )
+    for place, point in hand_positions(protocol):
+        if not limits.contain(point, MARGIN_M):
+            yield (
+                f"{place}: {list(point)} is not {MARGIN_M} m inside the workspace of rig "
+                f"'{rig.name}' ({limits.workspace()}). Positions are in metres."
+            )
+    for number, step in enumerate(protocol.steps, 1):
+        if isinstance(step, Localisation):
+            for point in step.positions_m:
+                if not limits.contain(point):
+                    yield (
+                        f"steps[{number}].positions_m: {list(point)} is outside the workspace of "
+                        f"rig '{rig.name}' ({limits.workspace()}). Positions are in metres."
+                    )
+        if isinstance(step, LocaliseHand):
+            furthest_m = max(math.dist(protocol.start_m, point) for point in step.positions_m)
+            least_s = MINIMUM_JERK_PEAK * furthest_m / limits.max_passive_speed_m_s
+            if step.move_s < least_s:
+                yield (
+                    f"steps[{number}].move_s: in {step.move_s:g} s the robot would move the hand "
+                    f"faster than {limits.max_passive_speed_m_s:g} m/s, the limit of rig "
+                    f"'{rig.name}'. Allow at least {math.ceil(least_s * 100) / 100:g} s."
+                )

@@ -1,0 +1,21 @@
+"""The text of a file that a user wrote."""
+
+from pathlib import Path
+
+from .errors import InputError
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    try:
+        if (size := path.stat().st_size) > max_bytes:
+            raise InputError(
+                f"{path}: {size / 1e6:.1f} MB is past the limit of {max_bytes / 1e6:g} MB for "
+                "this kind of file. Check that it is the right one."
+            )
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path}: is not UTF-8 text. Save it as UTF-8 (from a spreadsheet: as 'CSV UTF-8')."
+        ) from error

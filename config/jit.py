@@ -1,0 +1,87 @@
+"""How all of our code is compiled.
+
+`@jit` marks a function that compiled code calls; called from Python, it runs as Python.
+`@entry` marks a door from Python into compiled code, cached on disk and run without the GIL.
+`@methods` lets compiled code call the methods of a NamedTuple.
+"""
+
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.extending import overload_method, register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+C = TypeVar("C", bound=type)
+
+# With NumPy's error model a division by zero gives inf or NaN, which the safety stage catches;
+# Python's would raise, and end the servo with torque applied. Without Numba's runtime (_nrt),
+# code that allocates does not compile. Never add fastmath: it removes the tests for NaN.
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+COMPILED_PACKAGES = ("config", "devices", "estimators", "rt.servo")
+
+_classes: dict[str, type] = {}
+
+
+def jit(function: F) -> F:
+    _require_digested(function)
+    return cast(F, register_jitable(**OPTIONS)(function))
+
+
+def entry(function: F) -> F:
+    _require_digested(function)
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    try:
+        # Given a folder that it cannot write to, Numba would cache beside the source, undigested.
+        writable = os.access(cache_folder(), os.W_OK)
+        return cast(F, numba.njit(nogil=True, cache=writable, **OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+
+def methods(cls: C) -> C:
+    """This is how one cached loop serves every device: it just calls `device.read(...)`."""
+    if _classes.setdefault(cls.__name__, cls) is not cls:
+        raise TypeError(f"Numba tells NamedTuples apart by name, and {cls.__name__} is taken")
+    for name, method in vars(cls).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            _require_digested(method)
+            _overload(cls, name, method)
+    return cls
+
+
+def _overload(cls: type, name: str, method: Callable[..., Any]) -> None:
+    def choose(self: Any, *_: Any) -> Callable[..., Any] | None:
+        return method if self.instance_class is cls else None
+
+    overload_method(numba.types.BaseNamedTuple, name, jit_options=OPTIONS, strict=False)(choose)
+
+
+@cache
+def cache_folder() -> Path:
+    """A folder named for the compiled sources.
+
+    Numba alone notices an edit only in the file of the cached function, so an edited safety
+    check would go on running as the old one.
+    """
+    root = Path(__file__).parent.parent
+    digest = hashlib.sha256()
+    for package in COMPILED_PACKAGES:
+        for source in sorted(root.joinpath(*package.split(".")).rglob("*.py")):
+            digest.update(source.read_bytes())
+    folder = platformdirs.user_cache_path("reachloop") / digest.hexdigest()[:16]
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _require_digested(function: Callable[..., Any]) -> None:
+    if not function.__module__.removeprefix("reachloop.").startswith(COMPILED_PACKAGES):
+        raise TypeError(f"Add {function.__module__} to COMPILED_PACKAGES, or its cache goes stale")

@@ -1,0 +1,1 @@
+"""The maths: arrays in, arrays out, no input or output."""

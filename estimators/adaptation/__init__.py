@@ -1,0 +1,1 @@
+"""Trial-by-trial learners, and the tracker that estimates what they believe."""

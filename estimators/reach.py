@@ -1,0 +1,77 @@
+"""The measures of one reach, gathered sample by sample so that batching cannot change them."""
+
+import math
+from typing import Self
+
+import numpy as np
+
+from ..config.jit import entry, jit
+from ..config.schema import Point
+from ..config.struct import Rows, Struct
+
+MIN_SPEED_M_S = 0.05  # a slower reach says too little about the gain that it met
+
+
+class Sample(Struct):
+    x_m: float
+    y_m: float
+    vx_m_s: float
+    vy_m_s: float
+    delivered_x_n: float
+    delivered_y_n: float
+    outward: bool
+
+
+class Line(Struct):
+    """From the start towards the target."""
+
+    start_x_m: float
+    start_y_m: float
+    ahead_x: float  # a unit vector
+    ahead_y: float
+
+    @classmethod
+    def between(cls, start_m: Point, target_m: Point) -> Self:
+        (x, y), (to_x, to_y), length_m = start_m, target_m, math.dist(start_m, target_m)
+        ahead_x, ahead_y = (to_x - x) / length_m, (to_y - y) / length_m
+        return cls.new(start_x_m=x, start_y_m=y, ahead_x=ahead_x, ahead_y=ahead_y)
+
+
+@jit
+def ahead(line: Line, x: float, y: float) -> float:
+    """The part of a vector that points along the line."""
+    return x * line.ahead_x + y * line.ahead_y
+
+
+@jit
+def rightward(line: Line, x: float, y: float) -> float:
+    return x * line.ahead_y - y * line.ahead_x
+
+
+class Measures(Struct):
+    extent_m: float  # from the start to the turnaround, the point furthest from it
+    error_m: float  # the turnaround's offset to the right of the line
+    peak_speed_m_s: float
+    sum_push_by_speed: float
+    sum_speed_squared: float
+
+
+@entry
+def add_samples(measures: Measures, line: Line, samples: Rows) -> None:
+    for sample in samples:
+        x_m, y_m = sample.x_m - line.start_x_m, sample.y_m - line.start_y_m
+        if (distance_m := math.hypot(x_m, y_m)) > measures.extent_m:
+            measures.extent_m, measures.error_m = distance_m, rightward(line, x_m, y_m)
+        speed_m_s = ahead(line, sample.vx_m_s, sample.vy_m_s)
+        push_n = -rightward(line, sample.delivered_x_n, sample.delivered_y_n)
+        if sample.outward and speed_m_s > 0 and np.isfinite(push_n):
+            measures.peak_speed_m_s = max(measures.peak_speed_m_s, speed_m_s)
+            measures.sum_push_by_speed += push_n * speed_m_s
+            measures.sum_speed_squared += speed_m_s**2
+
+
+def delivered_gain_n_s_m(measures: Measures) -> float | None:
+    """The least-squares slope of the leftward force on the forward speed, on the way out."""
+    if measures.peak_speed_m_s < MIN_SPEED_M_S:
+        return None
+    return float(measures.sum_push_by_speed / measures.sum_speed_squared)

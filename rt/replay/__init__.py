@@ -1,0 +1,1 @@
+"""Playing reaches through the emulator again, and verifying a recording."""

@@ -1,0 +1,1 @@
+"""Plain Python around the servo: it sequences the trials, records and publishes."""

@@ -1,0 +1,1 @@
+"""The messages of a session, and the ZeroMQ sockets that carry them."""
