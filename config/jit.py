@@ -10,7 +10,7 @@ import inspect
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -28,6 +28,7 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 COMPILED_PACKAGES = ("config", "devices", "estimators", "rt.servo")
 
 _classes: dict[str, type] = {}
+_methods: dict[str, Callable[..., Any]] = {}  # the first of each name, whose arguments all share
 
 
 def jit(function: F) -> F:
@@ -53,15 +54,17 @@ def methods(cls: C) -> C:
     for name, method in vars(cls).items():
         if inspect.isfunction(method) and not name.startswith("_"):
             _require_digested(method)
-            _overload(cls, name, method)
+            if _methods.setdefault(name, method) is method:
+                _overload(name, method)
     return cls
 
 
-def _overload(cls: type, name: str, method: Callable[..., Any]) -> None:
+def _overload(name: str, method: Callable[..., Any]) -> None:
+    @wraps(method)  # Numba takes the arguments from this signature
     def choose(self: Any, *_: Any) -> Callable[..., Any] | None:
-        return method if self.instance_class is cls else None
+        return getattr(self.instance_class, name, None)
 
-    overload_method(numba.types.BaseNamedTuple, name, jit_options=OPTIONS, strict=False)(choose)
+    overload_method(numba.types.BaseNamedTuple, name, jit_options=OPTIONS)(choose)
 
 
 @cache

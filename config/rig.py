@@ -89,7 +89,7 @@ class EmulatedRobot(Section):
 
 class EmulatedPerson(Learning):
     shoulder_m: Point = (0.0, -0.35)
-    impedance_scale: Annotated[Number, Field(ge=0.5, le=10)] = 2.0
+    impedance_scale: Annotated[Number, Field(ge=0.5, le=10)] = 3.5
     tremor_n: NonNegative = 0.04
     peak_speed_m_s: Annotated[Number, Field(ge=0.1, le=3)] = 0.4
     pointing_bias_sd_m: NonNegative = 0.02

@@ -24,14 +24,16 @@ class Struct:
     """
 
     dtype: ClassVar[np.dtype[Any]]
+    _layout: ClassVar[np.dtype[Any]]  # the same, but keeps its alignment inside another record
 
     def __init_subclass__(cls) -> None:
         hints = get_type_hints(cls, include_extras=True)
-        del hints["dtype"]
+        del hints["dtype"], hints["_layout"]
         if hidden := [name for name in hints if hasattr(np.record, name)]:
             raise TypeError(f"NumPy's own attributes would hide the fields {hidden}")
-        fields = np.dtype([(name, _format(hint)) for name, hint in hints.items()], align=True)
-        cls.dtype = np.dtype((np.record, fields))
+        fields = [(name, _format(hint)) for name, hint in hints.items()]
+        cls._layout = np.dtype(fields, align=True)
+        cls.dtype = np.dtype((np.record, cls._layout))
 
     @classmethod
     def new(cls, **values: Any) -> Self:
@@ -45,7 +47,7 @@ def _format(hint: Any) -> Any:
     if get_origin(hint) is Annotated:
         return hint.__metadata__[0]
     if issubclass(hint, Struct):
-        return hint.dtype
+        return hint._layout
     return np.uint8 if issubclass(hint, IntEnum) else _PLAIN[hint]
 
 

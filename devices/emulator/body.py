@@ -1,0 +1,131 @@
+"""The handle, with the robot's linkage on one side of it and a two-joint right arm on the other."""
+
+import cmath
+import math
+from collections.abc import Iterable
+from typing import Self
+
+from ...config.errors import InputError
+from ...config.jit import jit
+from ...config.rig import Rig, reach_range_m
+from ...config.schema import Point
+from ...config.struct import Struct
+from .chain import Chain, Links, cross, hand_force_n, inertial_force_n, joint_rates, links_to
+from .motion import Effort, Motion, Stroke
+
+# The arm of Shadmehr & Mussa-Ivaldi (1994). Impedance is for shoulder and relative elbow angles.
+UPPER_ARM_M, FOREARM_M = 0.33, 0.34
+ARM_INERTIA = {"first_kg_m2": 0.2321, "second_kg_m2": 0.0737, "coupling_kg_m2": 0.0953}
+SHOULDER_NM_RAD, CROSSED_NM_RAD, ELBOW_NM_RAD = 15.0, 6.0, 16.0
+DAMPING_S = 0.15  # viscosity over stiffness
+RELAXED_SHARE = 0.2  # of the resting viscosity; a relaxed arm has no stiffness
+STICKING_RAD_S = 0.02  # dry friction builds up smoothly over this speed
+
+
+class Body(Struct):
+    position_m: complex
+    velocity_m_s: complex
+    linkage: Chain
+    arm: Chain
+    handle_kg: float
+    dry_friction_nm: float
+    viscous_friction_nm_s: float
+    impedance_scale: float
+
+    @classmethod
+    def of(cls, rig: Rig, position_m: complex) -> Self:
+        robot, person = rig.emulator.robot, rig.emulator.person
+        linkage = Chain.new(
+            base_m=complex(*rig.linkage.base_m),
+            first_m=rig.linkage.shoulder_link_m,
+            second_m=rig.linkage.elbow_link_m,
+            first_kg_m2=robot.shoulder_inertia_kg_m2,
+            second_kg_m2=robot.elbow_inertia_kg_m2,
+        )
+        shoulder_m = complex(*person.shoulder_m)
+        arm = Chain.new(base_m=shoulder_m, first_m=UPPER_ARM_M, second_m=FOREARM_M, **ARM_INERTIA)
+        return cls.new(
+            position_m=position_m,
+            linkage=linkage,
+            arm=arm,
+            impedance_scale=person.impedance_scale,
+            **robot.model_dump(include={"handle_kg", "dry_friction_nm", "viscous_friction_nm_s"}),
+        )
+
+
+def require_within_reach(rig: Rig, positions: Iterable[tuple[str, Point]]) -> None:
+    near_m, far_m = reach_range_m(UPPER_ARM_M, FOREARM_M)
+    for place, point in positions:
+        if not near_m <= math.dist(point, rig.emulator.person.shoulder_m) <= far_m:
+            raise InputError(
+                f"The protocol's {place}, {list(point)}, is out of the emulated arm's reach. Move "
+                f"it, or emulator.person.shoulder_m in rig '{rig.name}'."
+            )
+
+
+@jit
+def acceleration_m_s2(body: Body, force_n: complex, stroke: Stroke, planned: Motion) -> complex:
+    """What the muscles, and this other force on the handle, do to the hand."""
+    linkage, arm = links_to(body.linkage, body.position_m), links_to(body.arm, body.position_m)
+    net_n = force_n + _muscle_force_n(body, arm, stroke, planned)
+    net_n -= _needed_n(body, linkage, arm, body.velocity_m_s, 0j)
+    mass_x, mass_y = (
+        _needed_n(body, linkage, arm, 0j, 1 + 0j),
+        _needed_n(body, linkage, arm, 0j, 1j),
+    )
+    return complex(cross(net_n, mass_y), cross(mass_x, net_n)) * (1 / cross(mass_x, mass_y))
+
+
+@jit
+def _needed_n(
+    body: Body, linkage: Links, arm: Links, velocity_m_s: complex, acceleration: complex
+) -> complex:
+    """The force that a motion takes: the inertia of all three parts, and the robot's friction."""
+    first_rad_s, second_rad_s = joint_rates(linkage, velocity_m_s)
+    return (
+        body.handle_kg * acceleration
+        + inertial_force_n(body.linkage, linkage, velocity_m_s, acceleration)
+        + inertial_force_n(body.arm, arm, velocity_m_s, acceleration)
+        + hand_force_n(linkage, _friction_nm(body, first_rad_s), _friction_nm(body, second_rad_s))
+    )
+
+
+@jit
+def _friction_nm(body: Body, rate_rad_s: float) -> float:
+    dry_nm_s = body.dry_friction_nm / math.sqrt(rate_rad_s**2 + STICKING_RAD_S**2)
+    return (dry_nm_s + body.viscous_friction_nm_s) * rate_rad_s
+
+
+@jit
+def _muscle_force_n(body: Body, arm: Links, stroke: Stroke, planned: Motion) -> complex:
+    """A practised person's feed-forward force, and the arm's pull back towards the plan."""
+    upper_rad_s, fore_rad_s = joint_rates(arm, body.velocity_m_s)
+    if stroke.effort == Effort.RELAXED:
+        return RELAXED_SHARE * DAMPING_S * _spring_n(arm, -upper_rad_s, -fore_rad_s)
+    meant, linkage = (
+        links_to(body.arm, planned.position_m),
+        links_to(body.linkage, planned.position_m),
+    )
+    meant_upper_rad_s, meant_fore_rad_s = joint_rates(meant, planned.velocity_m_s)
+    upper_rad = _angle_rad(arm.first, meant.first) + DAMPING_S * (meant_upper_rad_s - upper_rad_s)
+    fore_rad = _angle_rad(arm.second, meant.second) + DAMPING_S * (meant_fore_rad_s - fore_rad_s)
+    forward_m_s = max((planned.velocity_m_s * stroke.ahead.conjugate()).real, 0.0)
+    return (
+        _needed_n(body, linkage, meant, planned.velocity_m_s, planned.acceleration_m_s2)
+        - 1j * stroke.ahead * stroke.expected_gain_n_s_m * forward_m_s
+        + body.impedance_scale * _spring_n(arm, upper_rad, fore_rad)
+    )
+
+
+@jit
+def _spring_n(arm: Links, upper_rad: float, fore_rad: float) -> complex:
+    """The resting arm's pull towards a pose in which its links are turned by these angles."""
+    elbow_rad = fore_rad - upper_rad
+    shoulder_nm = SHOULDER_NM_RAD * upper_rad + CROSSED_NM_RAD * elbow_rad
+    elbow_nm = CROSSED_NM_RAD * upper_rad + ELBOW_NM_RAD * elbow_rad
+    return hand_force_n(arm, shoulder_nm - elbow_nm, elbow_nm)
+
+
+@jit
+def _angle_rad(link: complex, other: complex) -> float:
+    return cmath.phase(other * link.conjugate())

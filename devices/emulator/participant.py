@@ -1,0 +1,159 @@
+"""A simulated participant, who sees the scene, feels their hand, and learns from each reach."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ...config.rig import Rig
+from ...config.scene import Scene
+from ...config.struct import Rows
+from ...estimators.adaptation.learner import LEARNERS, MOTOR, PROPRIO, VISUAL, learn
+from . import motion
+from .motion import Effort
+from .plant import Plant, advance
+
+REACTION_S = 0.2
+SETTLE_S = 0.5
+FINGER_MOVE_S = 0.6
+SPEED_SPREAD = 0.04  # from one reach to the next, as a share
+EXTENT_SD_M = 0.004
+PROBE_GAIN_N_S_M = 3.0
+
+Log = Callable[..., None]
+
+
+class Participant:
+    def __init__(
+        self, rig: Rig, learner: str, plant: Plant, rng: np.random.Generator, log: Log
+    ) -> None:
+        self._rig, self._plant, self._rng, self._log = rig, plant, rng, log
+        self._traits = traits = rig.emulator.person
+        self._learner, self._belief_m = LEARNERS[learner](traits), np.zeros(3)
+        self._visual_bias_m, self._proprio_bias_m = (
+            self._scatter_m(traits.pointing_bias_sd_m) for _ in range(2)
+        )
+        self._reach_bias_m = rng.normal(0, traits.reach_bias_sd_m)
+        self._shift_m_per_gain: dict[tuple[complex, complex], float] = {}
+        self._reach: Scene | None = None  # the one under way
+        self._busy_until_s = 0.0
+        self._finger_from_m = self._finger_to_m = complex(*rig.tracker.home_m)
+        self._finger_start_s = 0.0
+        log(
+            "participant",
+            learner=learner,
+            visual_bias_m=_pair(self._visual_bias_m),
+            proprio_bias_m=_pair(self._proprio_bias_m),
+            bias_reach_m=self._reach_bias_m,
+        )
+
+    def see(self, scene: Scene, t_s: float) -> None:
+        if self._reach:
+            self._learn_from(self._reach)
+        self._reach = scene if scene.cue == "reach" else None
+        hand_m, traits = self._plant.body.position_m, self._traits
+        match scene.cue:
+            case "hold":
+                self._move_finger(complex(*self._rig.tracker.home_m), t_s)
+                self._settle(hand_m, _vector(scene.start_m), Effort.ACTIVE, t_s)
+            case "reach":
+                self._reach_out(_vector(scene.start_m), _vector(scene.target_m), t_s + REACTION_S)
+            case "relax":
+                self._settle(hand_m, hand_m, Effort.RELAXED, t_s)
+            case "point_to_target":
+                seen_m = _vector(scene.target_m) + self._visual_bias_m - self._belief_m[VISUAL]
+                self._move_finger(seen_m + self._scatter_m(traits.pointing_v_m), t_s)
+            case "point_to_hand":
+                felt_m = hand_m + self._proprio_bias_m - self._belief_m[PROPRIO]
+                self._move_finger(felt_m + self._scatter_m(traits.pointing_p_m), t_s)
+            case "finger_home":
+                self._move_finger(complex(*self._rig.tracker.home_m), t_s)
+
+    def fingertip_m(self, t_s: float) -> complex:
+        share = min(max((t_s - self._finger_start_s) / FINGER_MOVE_S, 0.0), 1.0)
+        eased = share**3 * (10 - 15 * share + 6 * share**2)
+        return self._finger_from_m + eased * (self._finger_to_m - self._finger_from_m)
+
+    def _move_finger(self, to_m: complex, t_s: float) -> None:
+        if to_m != self._finger_to_m:
+            self._finger_from_m, self._finger_to_m = self.fingertip_m(t_s), complex(to_m)
+            self._finger_start_s = t_s + REACTION_S
+
+    def _settle(self, from_m: complex, to_m: complex, effort: Effort, t_s: float) -> None:
+        if t_s < self._busy_until_s:  # the reach's own return is about to end at the start
+            from_m, t_s = to_m, self._busy_until_s
+        terms_m = motion.between(motion.MINIMUM_JERK, from_m, to_m)
+        self._plant.plan.extend(motion.strokes(t_s, SETTLE_S, terms_m, effort))
+
+    def _reach_out(self, start_m: complex, target_m: complex, t_s: float) -> None:
+        """Aim off by what vision is believed to add, and push against the believed field."""
+        rng, ahead = self._rng, _direction(start_m, target_m)
+        aside_m = (
+            self._reach_bias_m - self._belief_m[VISUAL] + rng.normal(0, self._traits.sigma_y_m)
+        )
+        aim_m = target_m + ahead * complex(rng.normal(0, EXTENT_SD_M), -aside_m)
+        if (start_m, target_m) not in self._shift_m_per_gain:
+            self._shift_m_per_gain[start_m, target_m] = self._measure_shift(start_m, target_m)
+        gain_n_s_m = -self._belief_m[MOTOR] / self._shift_m_per_gain[start_m, target_m]
+        out_s = self._out_s(start_m, target_m) * rng.lognormal(0, SPEED_SPREAD)
+        self._plant.progress.origin_m = self._plant.progress.furthest_m = start_m
+        self._plant.plan.extend(_out_and_back(t_s, out_s, start_m, aim_m, ahead, gain_n_s_m))
+        self._busy_until_s = t_s + 2 * out_s
+
+    def _learn_from(self, reach: Scene) -> None:
+        error_m = _offset_m(self._plant, _vector(reach.start_m), _vector(reach.target_m))
+        hand_m = error_m - self._reach_bias_m
+        seen_m = hand_m + reach.cursor_shift_m + self._rng.normal(0, self._traits.sigma_v_m)
+        felt_m = hand_m + self._rng.normal(0, self._traits.sigma_p_m)
+        self._belief_m = learn(self._learner, self._belief_m, seen_m, felt_m)
+        believed = dict(zip(("r_v_m", "r_p_m", "r_y_m"), self._belief_m.tolist(), strict=True))
+        self._log("belief", trial=reach.trial, reach_error_m=error_m, **believed)
+
+    def _measure_shift(self, start_m: complex, target_m: complex) -> float:
+        """How far a unit of gain moves this arm, found by rehearsing on a copy without tremor."""
+        out_s, ahead = self._out_s(start_m, target_m), _direction(start_m, target_m)
+        offsets_m = []
+        for gain_n_s_m in (PROBE_GAIN_N_S_M, -PROBE_GAIN_N_S_M):
+            copy = Plant.new(self._rig, start_m, 0.0, np.random.default_rng(0))
+            copy.tremor_n[:] = 0
+            copy.progress.origin_m = copy.progress.furthest_m = start_m
+            copy.plan.extend(_out_and_back(0.0, out_s, start_m, target_m, ahead, gain_n_s_m))
+            advance(copy, 2 * out_s)
+            offsets_m.append(_offset_m(copy, start_m, target_m))
+        right_m, left_m = offsets_m
+        shift_m_per_gain = (right_m - left_m) / (2 * PROBE_GAIN_N_S_M)
+        self._log("arm", shift_m_per_gain=shift_m_per_gain)
+        return shift_m_per_gain
+
+    def _out_s(self, start_m: complex, target_m: complex) -> float:
+        return motion.TO_TURNAROUND_PEAK * abs(target_m - start_m) / self._traits.peak_speed_m_s
+
+    def _scatter_m(self, sd_m: float) -> complex:
+        return complex(*self._rng.normal(0, sd_m, 2))
+
+
+def _out_and_back(
+    t_s: float, out_s: float, start_m: complex, aim_m: complex, ahead: complex, gain_n_s_m: float
+) -> Rows:
+    out_m = motion.between(motion.TO_TURNAROUND, start_m, aim_m)
+    back_m = motion.between(motion.FROM_TURNAROUND, aim_m, start_m)
+    rows = motion.strokes([t_s, t_s + out_s], out_s, [out_m, back_m], Effort.ACTIVE)
+    rows["ahead"], rows["expected_gain_n_s_m"] = ahead, (gain_n_s_m, 0)
+    return rows
+
+
+def _offset_m(plant: Plant, start_m: complex, target_m: complex) -> float:
+    """How far to the right of the line the hand turned round."""
+    return -float(((plant.progress.furthest_m - start_m) / _direction(start_m, target_m)).imag)
+
+
+def _direction(start_m: complex, target_m: complex) -> complex:
+    return (target_m - start_m) / abs(target_m - start_m)
+
+
+def _vector(point: Any) -> complex:
+    return complex(*point)
+
+
+def _pair(vector: complex) -> list[float]:
+    return [vector.real, vector.imag]

@@ -1,0 +1,74 @@
+"""In place of a simulated participant: a hand that repeats somebody's real reaches."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...config.check import MINIMUM_JERK_PEAK
+from ...config.scene import Scene
+from ...config.struct import Floats, Rows
+from . import motion
+from .motion import MINIMUM_JERK, Effort
+from .plant import Plant
+
+REACTION_S = 0.1
+STOP_S = 0.1
+TRAVEL_S, TRAVEL_M_S = 0.4, 0.4  # moves that we add take at least this long, and are no faster
+
+
+class Path(NamedTuple):
+    """A cubic spline from rest through every sample of a reach, and then a stop."""
+
+    starts_s: Floats  # of each piece, from 0
+    durations_s: Floats
+    terms_m: NDArray[np.complex128]
+
+    @classmethod
+    def through(cls, t_s: Floats, points_m: NDArray[np.complex128]) -> Self:
+        from scipy.interpolate import CubicSpline
+
+        spline = CubicSpline(t_s - t_s[0], points_m, bc_type=("clamped", "not-a-knot"))
+        durations_s = np.append(np.diff(spline.x), STOP_S)
+        terms_m = np.zeros((len(durations_s), motion.TERMS), np.complex128)
+        terms_m[:-1, :4] = spline.c[::-1].T * durations_s[:-1, None] ** np.arange(4)
+        coast_m = spline(spline.x[-1], 1) * STOP_S  # the speed falls evenly to zero
+        terms_m[-1, :3] = points_m[-1], coast_m, -coast_m / 2
+        return cls(spline.x, durations_s, terms_m)
+
+    @property
+    def duration_s(self) -> float:
+        return float(self.durations_s.sum())
+
+
+class Playback:
+    def __init__(
+        self, paths: Sequence[Path], plant: Plant, finger_m: complex, log: Callable[..., None]
+    ) -> None:
+        self._paths, self._plant, self._finger_m, self._log = paths, plant, finger_m, log
+        self._at_m, self._busy_until_s = complex(plant.body.position_m), 0.0
+
+    def see(self, scene: Scene, t_s: float) -> None:
+        if scene.cue == "hold" and scene.start_m:
+            self._travel(complex(*scene.start_m), t_s)
+        elif scene.cue == "reach" and scene.start_m:
+            path, start_s = self._paths[scene.trial - 1], max(t_s + REACTION_S, self._busy_until_s)
+            starts_s = start_s + path.starts_s
+            self._follow(motion.strokes(starts_s, path.durations_s, path.terms_m, Effort.CARRIED))
+            self._travel(complex(*scene.start_m), t_s)
+            self._log("playback", trial=scene.trial, start_ns=round(start_s * 1e9))
+
+    def fingertip_m(self, t_s: float) -> complex:
+        return self._finger_m
+
+    def _travel(self, to_m: complex, t_s: float) -> None:
+        duration_s = max(TRAVEL_S, MINIMUM_JERK_PEAK * abs(to_m - self._at_m) / TRAVEL_M_S)
+        terms_m = motion.between(MINIMUM_JERK, self._at_m, to_m)
+        start_s = max(t_s, self._busy_until_s)
+        self._follow(motion.strokes(start_s, duration_s, terms_m, Effort.CARRIED))
+
+    def _follow(self, strokes: Rows) -> None:
+        self._plant.plan.extend(strokes)
+        last = strokes[-1]
+        self._at_m, self._busy_until_s = last.terms_m.sum(), last.start_s + last.duration_s

@@ -1,0 +1,1 @@
+"""mjbots moteus motor controllers, reached through an fdcanusb adapter."""

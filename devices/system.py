@@ -1,0 +1,147 @@
+"""Every call to the operating system that the real-time loops make. Only these need Linux."""
+
+import ctypes
+import os
+import signal
+import time
+from collections.abc import Callable
+from typing import NamedTuple, Self, cast
+
+import numba
+import numpy as np
+from numba import types
+
+from ..config.jit import jit, methods
+from ..config.struct import Bytes, Int32, Rows, Struct
+
+NS_PER_S = 1_000_000_000
+MAX_SPIN_NS = 100_000
+CLOCK_MONOTONIC = TIMER_ABSTIME = POLLIN = 1
+MCL_CURRENT, MCL_ONFAULT = 1, 4
+PR_SET_PDEATHSIG, PR_SET_TIMERSLACK = 1, 29
+
+
+def _libc(name: str, arguments: int) -> Callable[..., int]:
+    """A C function of integers and addresses. Unlike a ctypes pointer, this can be cached."""
+    if numba.config.DISABLE_JIT:
+        return lambda *values: int(getattr(ctypes.CDLL(None), name)(*map(ctypes.c_long, values)))
+    signature = types.int32(*[types.intp] * arguments)
+    return cast(Callable[..., int], types.ExternalFunction(name, signature))
+
+
+_clock_gettime = _libc("clock_gettime", 2)
+_clock_nanosleep = _libc("clock_nanosleep", 4)
+_read = _libc("read", 3)
+_write = _libc("write", 3)
+_poll = _libc("poll", 3)
+
+
+class Timespec(Struct):
+    seconds: int
+    nanoseconds: int
+
+
+class PollRequest(Struct):
+    fd: Int32
+    events: Int32  # two shorts in C: the events asked for, and those that came
+
+
+@methods
+class WallClock(NamedTuple):
+    timespec: Rows
+    spin_ns: int
+
+    @classmethod
+    def new(cls, period_ns: int = 0) -> Self:
+        return cls(np.zeros(1, Timespec.dtype), min(MAX_SPIN_NS, period_ns // 4))
+
+    def now_ns(self) -> int:
+        _clock_gettime(CLOCK_MONOTONIC, self.timespec.ctypes.data)
+        now: Timespec = self.timespec[0]
+        return now.seconds * NS_PER_S + now.nanoseconds
+
+    def wait_until(self, deadline_ns: int) -> int:
+        """Sleep for most of the way, spin for the rest, and return the time."""
+        wake: Timespec = self.timespec[0]
+        wake.seconds, wake.nanoseconds = divmod(deadline_ns - self.spin_ns, NS_PER_S)
+        _clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, self.timespec.ctypes.data, 0)
+        now_ns = self.now_ns()
+        while now_ns < deadline_ns:
+            now_ns = self.now_ns()
+        return now_ns
+
+
+@methods
+class FileLink(NamedTuple):
+    """Bytes to and from a non-blocking file descriptor. An error counts as no bytes."""
+
+    fd: int
+
+    def send(self, data: Bytes) -> int:
+        return max(0, _write(self.fd, data.ctypes.data, len(data)))
+
+    def receive(self, buffer: Bytes) -> int:
+        return max(0, _read(self.fd, buffer.ctypes.data, len(buffer)))
+
+
+@jit
+def wait_readable(link: FileLink, request: Rows, timeout_ms: int) -> None:
+    request[0].fd, request[0].events = link.fd, POLLIN
+    _poll(request.ctypes.data, 1, timeout_ms)
+
+
+class Doorbell(NamedTuple):
+    """Compiled code wakes a Python thread by sending `ring` over `link`, which never blocks."""
+
+    link: FileLink
+    ring: Bytes
+
+    @classmethod
+    def new(cls, connected: bool) -> Self:
+        fd = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC) if connected else -1
+        return cls(FileLink(fd), np.ones(1, np.uint64).view(np.uint8))
+
+    def silence(self) -> None:
+        os.eventfd_read(self.link.fd)
+
+    def close(self) -> None:
+        os.close(self.link.fd)
+
+
+class Scheduling(NamedTuple):
+    """What a real-time thread was given."""
+
+    fifo: bool = False
+    locked_memory: bool = False
+    core: int | None = None
+
+
+def spare_core() -> int | None:
+    """The core for the servo: the last one, unless it is the only one."""
+    cores = os.sched_getaffinity(0)
+    return max(cores) if len(cores) > 1 else None
+
+
+def become_real_time(priority: int, core: int | None) -> Scheduling:
+    """Take for this thread what we may: SCHED_FIFO and a core, and locked memory."""
+    libc = ctypes.CDLL(None)
+    libc.prctl(PR_SET_TIMERSLACK, ctypes.c_ulong(1))
+    # Only pages in use, and no future mappings: under a memlock limit those would fail to allocate.
+    locked = libc.mlockall(MCL_CURRENT | MCL_ONFAULT) == 0
+    try:
+        os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(priority))
+    except PermissionError:
+        return Scheduling(locked_memory=locked)  # and unpinned, free to run wherever there is room
+    if core is not None:
+        os.sched_setaffinity(0, {core})
+    return Scheduling(True, locked, core)
+
+
+def die_with_parent(parent_pid: int) -> None:
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    if os.getppid() != parent_pid:
+        raise SystemExit
+
+
+def monotonic_ns() -> int:
+    return time.clock_gettime_ns(CLOCK_MONOTONIC)

@@ -1,0 +1,119 @@
+"""Compute a recording's forces and beliefs again from its readings, and compare."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...config.rig import Rig
+from ...config.struct import Rows, flatten
+from ..live.fold import Fold, GapError
+from ..recording.reader import Recording
+from ..servo.records import TICK_COLUMNS, Command, Input, Output, Tick
+from ..servo.settings import Settings
+from ..servo.step import State, step_through
+from ..stream.messages import Message
+
+INPUTS, OUTPUTS = (flatten(kind.dtype).names or () for kind in (Input, Output))
+COMMAND_COLUMNS = flatten(Command.dtype)
+BATCH_TICKS = 20_000
+
+
+@dataclass
+class Verdict:
+    ticks: int = 0
+    trials: int = 0
+    difference: str | None = None  # the first one
+
+
+class DifferenceError(Exception):
+    pass
+
+
+def verify(recording: Recording) -> Verdict:
+    verdict = Verdict()
+    forces, fold = Forces(recording), Fold(recording.session)
+    computed: dict[tuple[Any, ...], Message] = {}
+    try:
+        for topic, message in recording.messages():
+            for _, result in fold.feed(topic, message):
+                computed[_identity(result)] = result
+            if topic == "command":
+                forces.add_command(message)
+            elif topic == "kinematics":
+                forces.add_ticks(message["rows"])
+                verdict.ticks += len(message["rows"])
+            elif topic in ("trial", "belief"):
+                forces.compare()
+                _compare_result(message, computed.pop(_identity(message), None))
+                verdict.trials += topic == "trial"
+        forces.compare()
+        if recording.whole and computed:
+            raise DifferenceError(f"trial {min(key[0] for key in computed)}: results are missing")
+    except (DifferenceError, GapError) as error:
+        verdict.difference = str(error)
+    return verdict
+
+
+class Forces:
+    """The servo's step, run over recorded readings with the recorded commands."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._settings = Settings.of(Rig.model_validate(recording.session["rig"]))
+        self._state, self._commands = State.new(), {0: Command.new()}
+        self._columns, self._batch = recording.columns, bytearray()
+
+    def add_command(self, message: Message) -> None:
+        values = tuple(message[name] for name in COMMAND_COLUMNS.names or ())
+        flat = np.array([values], COMMAND_COLUMNS)
+        self._commands[message["number"]] = flat.view(Command.dtype)[0]
+
+    def add_ticks(self, ticks: Rows) -> None:
+        self._batch += ticks.tobytes()
+        if len(self._batch) >= BATCH_TICKS * self._columns.itemsize:
+            self.compare()
+
+    def compare(self) -> None:
+        recorded, self._batch = np.frombuffer(self._batch, self._columns), bytearray()
+        computed = self._compute(recorded)
+        differs = np.array([_bits(computed[name]) != _bits(recorded[name]) for name in OUTPUTS])
+        for row, column in np.argwhere(differs.T)[:1]:
+            name, tick = OUTPUTS[column], recorded[row]
+            raise DifferenceError(
+                f"tick {tick['tick']} (trial {tick['trial']}): {name} was recorded as "
+                f"{tick[name].item()!r}, and is now {computed[name][row].item()!r}"
+            )
+
+    def _compute(self, recorded: Rows) -> Rows:
+        computed = np.zeros(len(recorded), TICK_COLUMNS)
+        for name in INPUTS:
+            computed[name] = recorded[name]
+        starts = np.flatnonzero(np.diff(recorded["command"], prepend=-1))
+        for start, ticks in zip(
+            starts, np.split(computed.view(Tick.dtype), starts)[1:], strict=True
+        ):
+            if (number := int(recorded["command"][start])) not in self._commands:
+                raise DifferenceError(f"tick {recorded['tick'][start]}: its command is missing")
+            step_through(self._state, ticks, self._commands[number], self._settings)
+        return computed
+
+
+def _bits(column: Rows) -> Rows:
+    return column.view(f"u{column.itemsize}")
+
+
+def _identity(result: Message) -> tuple[Any, ...]:
+    return result["trial"], result["attempt"], result.get("model")
+
+
+def _compare_result(recorded: Message, computed: Message | None) -> None:
+    place = f"trial {recorded['trial']}" + (
+        f" ({recorded['model']})" if "model" in recorded else ""
+    )
+    if computed is None:
+        raise DifferenceError(f"{place}: has results, but no end")
+    for name, value in computed.items():
+        if name in recorded and repr(recorded[name]) != repr(value):
+            raise DifferenceError(
+                f"{place}: {name} was recorded as {recorded[name]!r}, and is now {value!r}"
+            )

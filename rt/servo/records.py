@@ -1,0 +1,102 @@
+"""What goes into the servo and what comes out. Recordings store these codes: only ever append."""
+
+from enum import IntEnum
+
+from ...config.struct import Float32, Int32, Struct, flatten
+from ...devices.reading import Reading
+from ...estimators.reach import Line
+
+
+class Order(IntEnum):
+    FREE = 0
+    REACH = 1
+    MOVE = 2  # to the target, and hold there
+
+
+class Phase(IntEnum):
+    FREE = 0
+    HOLD = 1  # until the hand has been still at the start for long enough
+    OUTWARD = 2  # from the go cue until the hand has travelled and turned back
+    RETURN = 3  # until the hand is still at the start again
+    PASSIVE = 4
+    HELD = 5  # by the robot, at the end of a passive move
+    STOPPED = 6
+
+
+class Limit(IntEnum):
+    NONE = 0
+    FORCE = 1
+    TORQUE = 2
+    RATE = 3
+    STALE = 4
+
+
+class Fault(IntEnum):
+    NONE = 0
+    NOT_FINITE = 1
+    SPEED = 2
+    WORKSPACE = 3
+    READINGS_LOST = 4
+    DRIVE = 5
+    UNRECORDED = 6
+
+
+class Command(Struct):
+    number: int
+    trial: int
+    order: Order
+    target_x_m: float
+    target_y_m: float
+    move_s: float
+    # The rest is for a reach.
+    line: Line
+    gain_n_s_m: float
+    hold_s: float
+    hold_radius_m: float
+    hold_speed_m_s: float
+    min_travel_m: float
+    turnaround_m: float
+
+
+class Input(Reading):
+    """All that a step depends on, besides its command."""
+
+    t_s: float
+    asked_s: float  # when the reading was asked for, which is about when it was taken
+    halt: bool  # the session asks the servo to stop
+    backlogged: bool  # the session has stopped taking ticks
+
+
+class Output(Struct):
+    x_m: float  # as measured, at `asked_s`
+    y_m: float
+    vx_m_s: float  # as predicted for the moment at which this tick's force acts
+    vy_m_s: float
+    gain_n_s_m: float
+    field_x_n: float  # the perturbation asked for
+    field_y_n: float
+    fx_n: float  # all that was sent, after safety
+    fy_n: float
+    delivered_x_n: Float32  # from the torques that the motors report
+    delivered_y_n: Float32
+    shoulder_sent_nm: Float32
+    elbow_sent_nm: Float32
+    phase: Phase
+    limit: Limit
+    fault: Fault
+
+
+class Tick(Input, Output):
+    tick: int
+    t_ns: int
+    trial: Int32
+    command: Int32  # the number of the one in force
+    late_us: Float32
+    missed: Int32  # periods, since the last tick, with no force from a fresh reading
+
+
+TICK_COLUMNS = flatten(Tick.dtype)
+WORDS = {
+    column: [member.name.lower() for member in codes]
+    for column, codes in (("phase", Phase), ("limit", Limit), ("fault", Fault))
+}

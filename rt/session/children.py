@@ -1,0 +1,98 @@
+"""The session's own processes. They subscribe like anyone, and answer through a private inbox."""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgpack
+import zmq
+
+from ...config.errors import DeviceError
+from ...devices.system import die_with_parent
+from ..stream.sockets import Publisher, Socket, has_message, subscribe
+
+STARTUP_S = 600.0  # a first run compiles, perhaps on a busy machine
+
+
+class Brief(NamedTuple):
+    parent_pid: int
+    stream: str
+    inbox: str
+    task: Any
+
+
+class Family:
+    """The session's side. Its sockets are in a folder that only this user can enter."""
+
+    def __init__(self, publisher: Publisher) -> None:
+        self._publisher = publisher
+        self._folder = tempfile.TemporaryDirectory(prefix="reachloop-")
+        self._stream, self._inbox = (f"ipc://{self._folder.name}/{n}" for n in ("stream", "inbox"))
+        publisher.bind_also(self._stream)
+        self.inbox = publisher.context.socket(zmq.PULL)
+        self.inbox.bind(self._inbox)
+        self._children: dict[str, subprocess.Popen[bytes]] = {}
+
+    def start(self, name: str, task: Any) -> None:
+        brief = Path(self._folder.name, f"{name}.pickle")
+        brief.write_bytes(pickle.dumps(Brief(os.getpid(), self._stream, self._inbox, task)))
+        self._children[name] = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.{name}_process", str(brief)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C is for the session, which ends them in good order
+        )
+
+    def is_alive(self, name: str) -> bool:
+        return self._children[name].poll() is None
+
+    def wait_until_subscribed(self) -> None:
+        deadline_s = time.monotonic() + STARTUP_S
+        for name in self._children:
+            while _ready(name).encode() not in self._publisher.prefixes:
+                if not self.is_alive(name) or time.monotonic() > deadline_s:
+                    raise DeviceError(f"The {name} process did not start.")
+                time.sleep(0.005)
+                self._publisher.newly_subscribed()
+
+    def receive(self) -> Any:
+        return msgpack.unpackb(self.inbox.recv())
+
+    def has_mail(self) -> bool:
+        return has_message(self.inbox)
+
+    def close(self) -> None:
+        for child in self._children.values():
+            child.kill()
+            child.wait()
+        self._folder.cleanup()
+
+
+class Child:
+    """A child's side."""
+
+    def __init__(self) -> None:
+        self._brief: Brief = pickle.loads(Path(sys.argv[1]).read_bytes())
+        die_with_parent(self._brief.parent_pid)
+        self.task = self._brief.task
+        self._context: zmq.Context[Socket] = zmq.Context()
+        self._inbox = self._context.socket(zmq.PUSH)
+        self._inbox.connect(self._brief.inbox)
+
+    def subscribe(self, name: str, *topics: str) -> Socket:
+        """Subscriptions arrive in order, so the last tells the session that all have."""
+        subscriber = subscribe(self._context, self._brief.stream, topics)
+        subscriber.subscribe(_ready(name))
+        return subscriber
+
+    def answer(self, value: Any) -> None:
+        self._inbox.send(msgpack.packb(value))
+
+
+def _ready(name: str) -> str:
+    return f"~{name} is ready"  # it sorts after every topic, as ZeroMQ sends them on connecting

@@ -1,0 +1,79 @@
+"""All that is settled before a session starts."""
+
+import re
+import tempfile
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from platform import platform
+
+from ...config.errors import InputError
+from ...config.protocol import Protocol
+from ...config.rig import Rig
+from ...config.schedule import Trial
+from ...devices.emulator import playback
+from ...devices.emulator.emulator import Casting
+from ..recording.layout import FORMAT, describe
+from ..servo.records import TICK_COLUMNS, WORDS
+from ..stream.messages import Message
+
+
+@dataclass(frozen=True)
+class Plan:
+    protocol: Protocol
+    rig: Rig
+    trials: Sequence[Trial]
+    seed: int
+    out: Path
+    participant: str = "sim"
+    learner: str = "bayesian"
+    stream: str = "tcp://127.0.0.1:5556"
+    fast: bool = False
+    paths: Sequence[playback.Path] = ()  # real reaches to play, one for each trial
+    replay_of: str | None = None  # the name of their file
+    session_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    started: datetime = field(default_factory=lambda: datetime.now().astimezone())
+
+    @property
+    def recording(self) -> Path:
+        """Named for the participant as far as is safe: an ID is never a path."""
+        who = re.sub(r"[^A-Za-z0-9]+", "-", self.participant).strip("-")[:40] or "participant"
+        return self.out / f"{who}_{self.started:%Y%m%d-%H%M%S}_{self.session_id[:6]}.mcap"
+
+    @property
+    def casting(self) -> Casting:
+        truth = self.recording.with_suffix(".truth.jsonl")
+        return Casting(self.rig, self.protocol.start_m, self.seed, self.learner, self.paths, truth)
+
+    def require_writable_folder(self) -> None:
+        try:
+            self.out.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.out).close()
+        except OSError as error:
+            cause = "It is a file" if isinstance(error, FileExistsError) else error.strerror
+            raise InputError(
+                f"--out {self.out}: cannot write there. {cause}. Choose another folder."
+            ) from error
+
+    def describe(self) -> Message:
+        """The `session` message, less the results so far."""
+        return {
+            "format": FORMAT,
+            "software": version("reachloop"),
+            "platform": platform(),
+            "started": self.started.isoformat(timespec="seconds"),
+            "participant": self.participant,
+            "simulated": True,
+            "source": "replayed" if self.paths else "simulated",
+            "replay_of": self.replay_of,
+            "virtual_time": self.fast,
+            "seed": self.seed,
+            "planned_trials": len(self.trials),
+            "protocol": self.protocol.model_dump(mode="json"),
+            "rig": self.rig.model_dump(mode="json"),
+            "tick_columns": describe(TICK_COLUMNS),
+            "words": WORDS,
+        }

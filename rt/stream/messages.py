@@ -1,0 +1,50 @@
+"""A message is a topic and a map. In our own processes `kinematics` holds its ticks as `rows`."""
+
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from ...config.struct import Rows
+from ..servo.records import TICK_COLUMNS, WORDS
+
+VERSION = 1
+Message = dict[str, Any]
+
+SAMPLE_COLUMNS = (
+    *("tick", "t_s", "trial", "phase", "x_m", "y_m", "vx_m_s", "vy_m_s", "gain_n_s_m"),
+    *("field_x_n", "field_y_n", "fx_n", "fy_n", "late_us", "missed", "limit"),
+    *("delivered_x_n", "delivered_y_n"),
+)
+TRIAL_COLUMNS = (
+    *("participant", "block", "trial", "attempt", "gain_n_s_m", "delivered_gain_n_s_m"),
+    *("cursor_shift_m", "outcome", "limited", "reach_error_m", "reach_extent_m", "peak_speed_m_s"),
+    *("visual_bias_m", "visual_bias_y_m", "proprio_bias_m", "proprio_bias_y_m"),
+    *("visual_target_x_m", "visual_target_y_m", "visual_fingertip_x_m", "visual_fingertip_y_m"),
+    *("proprio_hand_x_m", "proprio_hand_y_m", "proprio_fingertip_x_m", "proprio_fingertip_y_m"),
+    *("r_v_m", "r_p_m", "r_y_m", "r_v_sd_m", "r_p_sd_m", "r_y_sd_m", "source"),
+)
+_SAMPLES = TICK_COLUMNS[list(SAMPLE_COLUMNS)]
+_WORD_COLUMNS = {name: WORDS[name] for name in SAMPLE_COLUMNS if name in WORDS}
+
+
+def pack(message: Message) -> bytes:
+    if "rows" in message:
+        message = dict(message)
+        samples = message.pop("rows").view(_SAMPLES).tolist()
+        message.update(zip(SAMPLE_COLUMNS, zip(*samples, strict=True), strict=True))
+        for name, words in _WORD_COLUMNS.items():
+            message[name] = [words[code] for code in message[name]]
+    packed: bytes = msgpack.packb(message)
+    return packed
+
+
+def unpack(topic: str, packed: bytes) -> Message:
+    message: Message = msgpack.unpackb(packed)
+    if topic == "kinematics":
+        for name, words in _WORD_COLUMNS.items():
+            message[name] = [words.index(word) for word in message[name]]
+        samples = zip(*(message.pop(name) for name in SAMPLE_COLUMNS), strict=True)
+        rows: Rows = np.array(list(samples), _SAMPLES)
+        message["rows"] = rows
+    return message

@@ -1,0 +1,110 @@
+"""The session's publisher, and the subscriber that its own processes use."""
+
+import ipaddress
+import socket
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import zmq
+
+from ...config.errors import InputError
+from .messages import Message, pack, unpack
+
+BACKLOG_MESSAGES = 10_000  # for each subscriber; a slower one loses messages, and holds up nobody
+MAX_SUBSCRIPTION_BYTES = 256
+MAX_SUBSCRIPTIONS_A_TURN = 100
+LINGER_MS = 500
+SUBSCRIBE = b"\x01"
+Socket = zmq.Socket[Any]
+
+
+class Publisher:
+    """It hears who subscribes, which is all that it ever takes from the network."""
+
+    def __init__(self, endpoint: str) -> None:
+        _require_local_and_free(endpoint)
+        self.context: zmq.Context[Socket] = zmq.Context()
+        self._socket = self.context.socket(zmq.XPUB)
+        self._socket.sndhwm, self._socket.maxmsgsize = BACKLOG_MESSAGES, MAX_SUBSCRIPTION_BYTES
+        self._socket.xpub_verbose = True
+        self.prefixes: set[bytes] = set()
+        try:
+            self._socket.bind(endpoint)
+        except zmq.ZMQError as error:
+            self.close()
+            raise _refusal(endpoint, zmq.strerror(error.errno or 0)) from error
+        self.endpoint = self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
+
+    def bind_also(self, endpoint: str) -> None:
+        self._socket.bind(endpoint)
+
+    def send(self, topic: str, message: Message) -> None:
+        if (name := topic.encode()).startswith(tuple(self.prefixes)):
+            self._socket.send(name, zmq.SNDMORE)
+            self._socket.send(pack(message))
+
+    def newly_subscribed(self) -> list[bytes]:
+        new = []
+        for _ in range(MAX_SUBSCRIPTIONS_A_TURN):
+            if not has_message(self._socket):
+                break
+            request = self._socket.recv()
+            if request.startswith(SUBSCRIBE):
+                new.append(request[1:])
+                self.prefixes.add(request[1:])
+            else:  # ZeroMQ passes this on only when the last subscriber to it has gone
+                self.prefixes.discard(request[1:])
+        return new
+
+    def close(self) -> None:
+        self.context.destroy(LINGER_MS)
+
+
+def subscribe(context: zmq.Context[Socket], endpoint: str, topics: Sequence[str]) -> Socket:
+    subscriber = context.socket(zmq.SUB)
+    subscriber.rcvhwm, subscriber.linger = BACKLOG_MESSAGES, 0
+    subscriber.connect(endpoint)
+    for topic in topics:
+        subscriber.subscribe(topic)
+    return subscriber
+
+
+def has_message(receiver: Socket) -> bool:
+    events: Any = receiver.get(zmq.EVENTS)
+    return bool(events & int(zmq.POLLIN))
+
+
+def receive(subscriber: Socket) -> tuple[str, Message]:
+    topic = subscriber.recv().decode()
+    return topic, unpack(topic, subscriber.recv())
+
+
+def _require_local_and_free(endpoint: str) -> None:
+    transport, _, address = endpoint.partition("://")
+    if transport == "tcp":
+        host, _, port = address.rpartition(":")
+        if port != "*" and not (port.isdecimal() and int(port) < 2**16):
+            raise _refusal(endpoint, "It needs a port number, up to 65535")
+        try:
+            is_local = ipaddress.IPv4Address(host).is_loopback
+        except ValueError:
+            is_local = False
+        if not is_local:
+            raise _refusal(endpoint, "The stream is not encrypted, so its host must be 127.0.0.1")
+    elif transport != "ipc":
+        raise _refusal(endpoint, "It must start with tcp:// or ipc://")
+    elif Path(address).exists() and not _is_abandoned_socket(Path(address)):
+        raise _refusal(endpoint, "That path is in use")  # ZeroMQ would delete whatever is there
+
+
+def _is_abandoned_socket(path: Path) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        return path.is_socket() and probe.connect_ex(str(path)) != 0
+
+
+def _refusal(endpoint: str, cause: str) -> InputError:
+    return InputError(
+        f"--stream {endpoint}: cannot publish there. {cause}. "
+        "Choose another, such as tcp://127.0.0.1:5557."
+    )

@@ -1,0 +1,99 @@
+"""A running session on standard error: a live panel on a terminal, else a line for each trial."""
+
+import queue
+import threading
+from contextlib import suppress
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from ...rt.session.plan import Plan
+from ...rt.stream.messages import Message
+from . import summary
+
+REFRESH_S = 0.25
+SLOW_START_S = 4.0
+
+
+class Progress:
+    """It writes from its own thread, so a terminal that is slow or paused holds up nothing."""
+
+    def __init__(self, plan: Plan, live: bool) -> None:
+        self._plan = plan
+        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        self._is_live = live and self._console.is_terminal
+        self.beliefs: dict[str, Message] = {}
+        self._trial: Message = {}
+        self._health: Message = {}
+        self._phase, self._done, self._started = "", 0, False
+        self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="progress", daemon=True)
+        self._thread.start()
+
+    def hear(self, topic: str, message: Message) -> None:
+        match topic:
+            case "session":
+                self._started = True
+                self._lines.put(summary.title(self._plan))
+            case "event" if message["kind"] == "trial_start":
+                self._trial = message
+            case "event" if message["kind"] == "phase":
+                self._phase = message["phase"]
+            case "belief":
+                self.beliefs = self.beliefs | {message["model"]: message}
+            case "trial":
+                self._done += 1
+                if not self._is_live:
+                    self._lines.put(self._trial_line(message))
+            case "health":
+                if not self._health and not self._plan.fast:
+                    for cost in summary.scheduling_costs(message["scheduling"]):
+                        self._lines.put(cost)
+                self._health = message
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join(timeout=2)
+
+    def _run(self) -> None:
+        live = Live(console=self._console, auto_refresh=False, transient=True)
+        waited_s, closing = 0.0, False
+        with suppress(OSError), live:
+            while not closing:
+                closing = self._closing.wait(REFRESH_S)
+                waited_s += REFRESH_S
+                if waited_s == SLOW_START_S and not self._started:
+                    self._lines.put(
+                        "Compiling. This takes up to half a minute, the first time only."
+                    )
+                while not self._lines.empty():
+                    self._console.print(self._lines.get(), soft_wrap=True)
+                if self._is_live and self._trial:
+                    live.update(self._panel(), refresh=True)
+
+    def _trial_line(self, trial: Message) -> str:
+        line = f"trial {trial['trial']}/{len(self._plan.trials)} {trial['outcome']}, "
+        line += f"gain {trial['gain_n_s_m']:.1f}: {summary.belief_line(trial)}"
+        if self._health and not self._plan.fast:
+            line += f"; {summary.timing_line(self._health, self._plan)}"
+        return line
+
+    def _panel(self) -> RenderableType:
+        trial, total = self._trial, len(self._plan.trials)
+        beliefs = Table("belief (mm, 95%)", box=None, pad_edge=False)
+        for name in summary.BELIEFS.values():
+            beliefs.add_column(name, justify="right", min_width=14)
+        for model, belief in self.beliefs.items():
+            beliefs.add_row(summary.MODEL_NAMES[model], *summary.belief_cells(belief))
+        heading = f"Trial {trial['trial']} of {total}, {trial['block']}, "
+        return Group(
+            Text(f"\n{heading}gain {trial['gain_n_s_m']:.1f} N·s/m: {self._phase}"),
+            Group(ProgressBar(total, self._done, width=64), Text()),
+            beliefs,
+            Text(f"\n{summary.timing_line(self._health, self._plan)}" if self._health else ""),
+            Text("Ctrl-C stops the session.", style="dim"),
+        )
