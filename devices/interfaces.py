@@ -9,8 +9,11 @@ from .reading import Reading
 class Clock(Protocol):
     def now_ns(self) -> int: ...
 
+    def sleep_until(self, deadline_ns: int) -> int:
+        """Give up the core until about the deadline, and return the time."""
+
     def wait_until(self, deadline_ns: int) -> int:
-        """Return the time, once it is the deadline or later."""
+        """Return the time as soon as it is the deadline, spinning for the last of the way."""
 
 
 class Link(Protocol):

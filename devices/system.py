@@ -60,12 +60,14 @@ class WallClock(NamedTuple):
         now: Timespec = self.timespec[0]
         return now.seconds * NS_PER_S + now.nanoseconds
 
-    def wait_until(self, deadline_ns: int) -> int:
-        """Sleep for most of the way, spin for the rest, and return the time."""
+    def sleep_until(self, deadline_ns: int) -> int:
         wake: Timespec = self.timespec[0]
-        wake.seconds, wake.nanoseconds = divmod(deadline_ns - self.spin_ns, NS_PER_S)
+        wake.seconds, wake.nanoseconds = divmod(deadline_ns, NS_PER_S)
         _clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, self.timespec.ctypes.data, 0)
-        now_ns = self.now_ns()
+        return self.now_ns()
+
+    def wait_until(self, deadline_ns: int) -> int:
+        now_ns = self.sleep_until(deadline_ns - self.spin_ns)
         while now_ns < deadline_ns:
             now_ns = self.now_ns()
         return now_ns

@@ -21,6 +21,9 @@ class VirtualClock(NamedTuple):
     def now_ns(self) -> int:
         return self.instant.t_ns
 
+    def sleep_until(self, deadline_ns: int) -> int:
+        self.instant.t_ns = max(self.instant.t_ns, deadline_ns)
+        return self.instant.t_ns
+
     def wait_until(self, deadline_ns: int) -> int:
-        self.instant.t_ns = deadline_ns
-        return deadline_ns
+        return self.sleep_until(deadline_ns)

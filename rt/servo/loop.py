@@ -14,6 +14,7 @@ from .step import State, step
 
 BACKLOG_S = 5  # for how long ticks may pile up before the servo stops
 MAX_COMMANDS = 64
+GRACE_PERIODS, LOOK_NS = 0.8, 40_000  # for how long, and how often, to look for a late reply
 DOORBELL_HZ = 1000  # at most; faster loops hand over several ticks at a time
 
 
@@ -48,8 +49,8 @@ def run(loop: Loop, clock: Clock, robot: Robot, ticks: int) -> None:
     tick = loop.tick
     while ticks != 0 and tick.phase != Phase.STOPPED:
         phase_before = tick.phase
-        _wait(loop.pace, clock, tick)
-        robot.read(tick)
+        began_ns = _wait(loop.pace, clock, tick)
+        _read(loop.pace, clock, robot, tick, began_ns)
         command = _command_in_force(loop.commands)
         tick.command, tick.trial = command.number, command.trial
         tick.halt, tick.backlogged = loop.pace.halt, room(loop.ticks) <= 1
@@ -74,14 +75,34 @@ def switch_off(robot: Robot, tick: Tick) -> None:
 
 
 @jit
-def _wait(pace: Pace, clock: Clock, tick: Tick) -> None:
-    """Periods that have gone by are counted as missed, never made up in a burst."""
-    deadline_ns = pace.start_ns + pace.period * NS_PER_S // pace.rate_hz
+def _wait(pace: Pace, clock: Clock, tick: Tick) -> int:
+    """Wait for the next period, and return when it began.
+
+    Periods that have gone by are counted as missed, never made up in a burst.
+    """
+    deadline_ns = _begins_ns(pace, pace.period)
     tick.t_ns = clock.wait_until(deadline_ns)
-    tick.t_s = (tick.t_ns - pace.start_ns) / NS_PER_S
     tick.late_us = (tick.t_ns - deadline_ns) / 1000
     tick.missed = (tick.t_ns - deadline_ns) * pace.rate_hz // NS_PER_S
     pace.period += tick.missed + 1
+    return _begins_ns(pace, pace.period - 1)
+
+
+@jit
+def _begins_ns(pace: Pace, period: int) -> int:
+    return pace.start_ns + period * NS_PER_S // pace.rate_hz
+
+
+@jit
+def _read(pace: Pace, clock: Clock, robot: Robot, tick: Tick, began_ns: int) -> None:
+    """A reply that is only a little late is worth waiting for: a guess would be worse."""
+    last_look_ns = began_ns + int(GRACE_PERIODS * NS_PER_S / pace.rate_hz) - LOOK_NS
+    robot.read(tick)
+    tick.overdue = not tick.fresh
+    while not tick.fresh and tick.t_ns < last_look_ns:
+        tick.t_ns = clock.sleep_until(tick.t_ns + LOOK_NS)
+        robot.read(tick)
+    tick.t_s = (tick.t_ns - pace.start_ns) / NS_PER_S
 
 
 @jit

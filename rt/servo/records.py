@@ -63,6 +63,7 @@ class Input(Reading):
 
     t_s: float
     asked_s: float  # when the reading was asked for, which is about when it was taken
+    overdue: bool  # the reading was not there on time
     halt: bool  # the session asks the servo to stop
     backlogged: bool  # the session has stopped taking ticks
 

@@ -61,8 +61,8 @@ def _measure(reading: Input, settings: Settings, out: Output) -> Pose:
 @jit
 def _estimate(state: State, reading: Input, pose: Pose, settings: Settings) -> velocity.Hand:
     if reading.fresh:
-        # Replies carry no time, so after a late one it is unclear which question this answers.
-        doubt_s = state.guard.unanswered * settings.period_s
+        # Replies carry no time, and a late one may have been held up on its way out or back.
+        doubt_s = (state.guard.unanswered + reading.overdue) * settings.period_s
         jerk = velocity.jerk_density(settings.bandwidth_rad_s, settings.period_s)
         velocity.observe(state.motion, pose.x_m, pose.y_m, reading.asked_s, doubt_s, jerk)
     age_s = min(reading.t_s - state.motion.sampled_s, settings.limits.stale_after_s)
