@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from .errors import InputError
-from .protocol import LocaliseHand, Localisation, Protocol
+from .protocol import Localisation, LocaliseHand, Protocol
 from .rig import Rig
 from .schema import Point
 

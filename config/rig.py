@@ -9,6 +9,7 @@ from .adaptation import Learning
 from .schema import Count, Name, NonNegative, Number, Point, Positive, Section
 
 MIN_RATE_HZ, MAX_RATE_HZ = 500, 20_000
+Scale = Annotated[Number, Field(ge=0.5, le=10)]
 MIN_BEND_RAD = math.radians(15)  # nearer to straight or folded, a two-link arm is near singular
 
 
@@ -89,7 +90,7 @@ class EmulatedRobot(Section):
 
 class EmulatedPerson(Learning):
     shoulder_m: Point = (0.0, -0.35)
-    impedance_scale: Annotated[Number, Field(ge=0.5, le=10)] = 3.5
+    impedance_scale: tuple[Scale, Scale] = (1.8, 4.2)
     tremor_n: NonNegative = 0.04
     peak_speed_m_s: Annotated[Number, Field(ge=0.1, le=3)] = 0.4
     pointing_bias_sd_m: NonNegative = 0.02

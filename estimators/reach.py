@@ -1,13 +1,12 @@
 """The measures of one reach, gathered sample by sample so that batching cannot change them."""
 
 import math
-from typing import Self
 
 import numpy as np
 
 from ..config.jit import entry, jit
-from ..config.schema import Point
 from ..config.struct import Rows, Struct
+from .line import Line
 
 MIN_SPEED_M_S = 0.05  # a slower reach says too little about the gain that it met
 
@@ -20,21 +19,6 @@ class Sample(Struct):
     delivered_x_n: float
     delivered_y_n: float
     outward: bool
-
-
-class Line(Struct):
-    """From the start towards the target."""
-
-    start_x_m: float
-    start_y_m: float
-    ahead_x: float  # a unit vector
-    ahead_y: float
-
-    @classmethod
-    def between(cls, start_m: Point, target_m: Point) -> Self:
-        (x, y), (to_x, to_y), length_m = start_m, target_m, math.dist(start_m, target_m)
-        ahead_x, ahead_y = (to_x - x) / length_m, (to_y - y) / length_m
-        return cls.new(start_x_m=x, start_y_m=y, ahead_x=ahead_x, ahead_y=ahead_y)
 
 
 @jit

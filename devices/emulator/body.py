@@ -33,7 +33,7 @@ class Body(Struct):
     impedance_scale: float
 
     @classmethod
-    def of(cls, rig: Rig, position_m: complex) -> Self:
+    def of(cls, rig: Rig, position_m: complex, impedance_scale: float) -> Self:
         robot, person = rig.emulator.robot, rig.emulator.person
         linkage = Chain.new(
             base_m=complex(*rig.linkage.base_m),
@@ -48,7 +48,7 @@ class Body(Struct):
             position_m=position_m,
             linkage=linkage,
             arm=arm,
-            impedance_scale=person.impedance_scale,
+            impedance_scale=impedance_scale,
             **robot.model_dump(include={"handle_kg", "dry_friction_nm", "viscous_friction_nm_s"}),
         )
 

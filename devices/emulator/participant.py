@@ -115,7 +115,7 @@ class Participant:
         offsets_m = []
         for gain_n_s_m in (PROBE_GAIN_N_S_M, -PROBE_GAIN_N_S_M):
             copy = Plant.new(self._rig, start_m, 0.0, np.random.default_rng(0))
-            copy.tremor_n[:] = 0
+            copy.tremor_n[:], copy.body.impedance_scale = 0, self._plant.body.impedance_scale
             copy.progress.origin_m = copy.progress.furthest_m = start_m
             copy.plan.extend(_out_and_back(0.0, out_s, start_m, target_m, ahead, gain_n_s_m))
             advance(copy, 2 * out_s)

@@ -39,9 +39,10 @@ class Plant(NamedTuple):
         cls, rig: Rig, at_m: complex, t_s: float, rng: np.random.Generator, max_strokes: int = 256
     ) -> Self:
         tremor_n = rng.normal(0, rig.emulator.person.tremor_n, 2 * TREMOR_STEPS).view(np.complex128)
+        scales = rig.emulator.person.impedance_scale
         plant = cls(
             Progress.new(t_s=t_s),
-            Body.of(rig, at_m),
+            Body.of(rig, at_m, rng.uniform(min(scales), max(scales))),
             Drive.of(rig, rig.drives.shoulder_id),
             Drive.of(rig, rig.drives.elbow_id),
             Ring.new(Stroke, max_strokes),

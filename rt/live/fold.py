@@ -12,6 +12,7 @@ from ...config.struct import Rows
 from ...estimators import reach
 from ...estimators.adaptation import tracker
 from ...estimators.adaptation.learner import LEARNERS, MOTOR, PROPRIO, VISUAL
+from ...estimators.line import Line
 from ..servo.records import Limit, Phase
 from ..stream.messages import Message
 
@@ -36,7 +37,7 @@ class Fold:
         self._next_tick = self._next_event = 0
         self._trial: Message = {}  # the `trial_start` of the one under way
         self._answers: dict[str, Message] = {}
-        self._line, self._reach, self._limited = reach.Line.new(), reach.Measures.new(), False
+        self._line, self._reach, self._limited = Line.new(), reach.Measures.new(), False
 
     def follows(self, topic: str, message: Message) -> bool:
         """Whether everything that comes before this message has been fed."""
@@ -76,7 +77,7 @@ class Fold:
         match event["kind"]:
             case "trial_start":
                 self._trial, self._answers, self._limited = event, {}, False
-                self._line = reach.Line.between(event["start_m"], event["target_m"])
+                self._line = Line.between(event["start_m"], event["target_m"])
                 self._reach = reach.Measures.new()
             case "answer":
                 self._answers[event["step"]] = event
@@ -133,7 +134,7 @@ class Fold:
 
 def load_compiled_code() -> None:
     """Do now what would otherwise hold up the first trial's belief."""
-    reach.add_samples(reach.Measures.new(), reach.Line.new(), np.empty(0, reach.Sample.dtype))
+    reach.add_samples(reach.Measures.new(), Line.new(), np.empty(0, reach.Sample.dtype))
     assumed, nothing = Assumptions(), tracker.Observation(0.0, 0.0, math.nan, math.nan, math.nan)
     tracker.update(tracker.new_tracker(assumed), LEARNERS["none"](assumed), nothing)
 

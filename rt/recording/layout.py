@@ -12,7 +12,7 @@ PROFILE = "reachloop"
 
 def describe(columns: np.dtype[Any]) -> dict[str, Any]:
     """A tick's layout, in the form that `numpy.dtype` takes."""
-    fields = columns.fields or {}
+    fields: Any = columns.fields
     return {
         "names": list(fields),
         "formats": [field[0].str for field in fields.values()],

@@ -33,7 +33,8 @@ def from_table(
     """The reaches in the order of the file, moved by whole centimetres to start near (0, 0)."""
     table = read_table(path, COLUMNS, theirs)
     t_s = table.numbers("t_s") * SECONDS[time_unit]
-    points_m = (table.numbers("x_m") + 1j * table.numbers("y_m")) * METRES[length_unit]
+    points_m = (table.numbers("x_m") + 1j * table.numbers("y_m")).astype(np.complex128)
+    points_m *= METRES[length_unit]
     rows_of: dict[str, list[int]] = {}
     for row, trial in enumerate(table.text("trial")):
         rows_of.setdefault(trial.casefold(), []).append(row)

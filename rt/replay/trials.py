@@ -36,9 +36,9 @@ def replay_trials(
     trials, paths = [], []
     for number, (samples, scheduled) in enumerate(zip(reaches, planned, strict=False), 1):
         path = Path.through(samples.t_s, samples.points_m)
-        _require_playable(samples, path, rig.limits)
         like: Any = samples.recorded if as_recorded else vars(scheduled)
         start_m, target_m = _start_and_target_m(samples)
+        _require_playable(samples, path, rig.limits)
         reach = protocol.reach.model_copy(update={"timeout_s": path.duration_s + SPARE_S})
         perturbation = like["gain_n_s_m"], like["cursor_shift_m"]
         trials.append(Trial(number, like["block"], *perturbation, start_m, ((reach, target_m),)))

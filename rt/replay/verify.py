@@ -85,7 +85,7 @@ class Forces:
             )
 
     def _compute(self, recorded: Rows) -> Rows:
-        computed = np.zeros(len(recorded), TICK_COLUMNS)
+        computed: Rows = np.zeros(len(recorded), TICK_COLUMNS)
         for name in INPUTS:
             computed[name] = recorded[name]
         starts = np.flatnonzero(np.diff(recorded["command"], prepend=-1))

@@ -47,8 +47,10 @@ class Loop(NamedTuple):
 def run(loop: Loop, clock: Clock, robot: Robot, ticks: int) -> None:
     """Run this many ticks, or until the phase changes. With -1, run until the servo stops."""
     tick = loop.tick
-    while ticks != 0 and tick.phase != Phase.STOPPED:
+    while ticks != 0:
         phase_before = tick.phase
+        if phase_before == Phase.STOPPED:
+            return
         began_ns = _wait(loop.pace, clock, tick)
         _read(loop.pace, clock, robot, tick, began_ns)
         command = _command_in_force(loop.commands)

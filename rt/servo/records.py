@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from ...config.struct import Float32, Int32, Struct, flatten
 from ...devices.reading import Reading
-from ...estimators.reach import Line
+from ...estimators.line import Line
 
 
 class Order(IntEnum):

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from ...config.protocol import LocaliseHand, LocaliseTarget, Localisation, Reach
+from ...config.protocol import Localisation, LocaliseHand, LocaliseTarget, Reach
 from ...config.schedule import Trial
 from ...config.schema import Point
-from ...estimators.reach import Line
+from ...estimators.line import Line
 from ..servo.records import Order, Phase
 from .session import Session, StopError
 

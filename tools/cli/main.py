@@ -1,10 +1,11 @@
 """The commands and their options. Each imports what it needs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 from typer import Argument, Option
@@ -119,6 +120,7 @@ def export(
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are tiny; idle threads spin
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="replace")  # any terminal, not only UTF-8
     try:
         app()
     except (InputError, DeviceError) as error:

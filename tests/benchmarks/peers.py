@@ -1,0 +1,96 @@
+"""The other programs' loops. Each runs as `python peers.py NAME SECONDS` and prints JSON."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import msgpack
+import numpy as np
+import zmq
+
+PERIOD_NS = 1_000_000
+CHANNELS = 18  # as many as our `kinematics` has columns
+LSL_ON_LOOPBACK_ONLY = """
+[ports]
+IPv6 = disable
+[multicast]
+ResolveScope = machine
+ListenAddress = 127.0.0.1
+MachineAddresses = {127.0.0.1}
+AddressesOverride = {127.0.0.1}
+[log]
+level = -2
+"""
+
+
+def cyclictest(seconds):
+    """With our servo's priority and core, and locked memory."""
+    with tempfile.NamedTemporaryFile() as report:
+        core = max(os.sched_getaffinity(0))
+        options = f"-q -m -p 80 -i 1000 -h 20000 -a {core} -D {seconds} --json={report.name}"
+        subprocess.run(["cyclictest", *options.split()], capture_output=True, check=True)
+        histogram = json.load(report)["thread"]["0"]["histogram"]
+    return np.repeat([int(us) for us in histogram], list(histogram.values()))
+
+
+def plain_python(seconds):
+    """What a lab would first write: sleep to the next tick, work out a force, publish it."""
+    publisher = zmq.Context().socket(zmq.PUB)
+    publisher.bind("tcp://127.0.0.1:*")
+    late_us, y_m = [], 0.0
+    for late_ns in _ticks(seconds):
+        late_us.append(late_ns / 1000)
+        before_m, y_m = y_m, np.sin(len(late_us) / 500)
+        publisher.send(msgpack.packb({"fx_n": float(-30_000 * (y_m - before_m))}))
+    return late_us
+
+
+def lsl(seconds):
+    """From just before `push_sample` in one process to the sample in another."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["LSLAPICFG"] = config = f"{folder}/lsl_api.cfg"
+        Path(config).write_text(LSL_ON_LOOPBACK_ONLY)
+        import pylsl
+
+        with subprocess.Popen(
+            [sys.executable, __file__, "lsl_outlet", str(seconds)], stdout=subprocess.DEVNULL
+        ):
+            inlet = pylsl.StreamInlet(pylsl.resolve_byprop("name", "benchmark", timeout=20)[0])
+            inlet.open_stream()
+            return [
+                (-inlet.pull_sample(timeout=10)[0][0] + time.monotonic_ns()) / 1000
+                for _ in range(seconds * 950)
+            ]
+
+
+def lsl_outlet(seconds):
+    import pylsl
+
+    info = pylsl.StreamInfo("benchmark", "mocap", CHANNELS, 1000, "double64", "benchmark")
+    outlet = pylsl.StreamOutlet(info)
+    outlet.wait_for_consumers(20)
+    for _ in _ticks(seconds + 1):
+        outlet.push_sample([time.monotonic_ns()] * CHANNELS)
+    return [0]
+
+
+def _ticks(seconds):
+    start_ns = time.monotonic_ns()
+    deadline_ns = start_ns + PERIOD_NS
+    while deadline_ns < start_ns + seconds * 10**9:
+        time.sleep(max(0, deadline_ns - time.monotonic_ns()) / 1e9)
+        late_ns = time.monotonic_ns() - deadline_ns
+        yield late_ns
+        deadline_ns += (late_ns // PERIOD_NS + 1) * PERIOD_NS
+
+
+if __name__ == "__main__":
+    name, seconds = sys.argv[1], int(sys.argv[2])
+    before = os.times()
+    p50, p99, p999 = np.percentile(globals()[name](seconds), [50, 99, 99.9])
+    cpu = (sum(os.times()[:4]) - sum(before[:4])) / seconds
+    print(json.dumps({"p50": p50, "p99": p99, "p999": p999, "cpu": cpu}))

@@ -1,0 +1,44 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+import reachloop.devices.system
+from reachloop.config.jit import jit, methods
+
+PROGRAM = """
+from reachloop.estimators.reach import *
+measures, samples = Measures.new(), np.array([Sample.new(x_m=1.0)])
+add_samples(measures, Line.between((0, 0), (0, 1)), samples)
+print(measures.error_m, sum(add_samples.stats.cache_hits.values()))
+"""
+
+
+def test_the_cache_is_used_until_any_compiled_source_changes(tmp_path):
+    installed = Path(reachloop.devices.system.__file__).parents[1]
+    shutil.copytree(installed, tmp_path / "reachloop")
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "PYTHONPATH": str(tmp_path)}
+
+    def run():
+        return subprocess.check_output([sys.executable, "-c", PROGRAM], env=environment).split()
+
+    assert [run(), run()] == [[b"1.0", b"0"], [b"1.0", b"1"]]
+    with (tmp_path / "reachloop/rt/servo/safety.py").open("a") as another_file:
+        another_file.write("# an edit\n")
+    assert run() == [b"1.0", b"0"]
+
+
+def test_code_outside_the_digest_is_not_compiled():
+    with pytest.raises(TypeError, match="COMPILED_PACKAGES"):
+        jit(lambda: 0)
+
+
+def test_two_devices_cannot_share_a_name():
+    class FileLink(NamedTuple):
+        fd: int
+
+    with pytest.raises(TypeError, match="FileLink is taken"):
+        methods(FileLink)

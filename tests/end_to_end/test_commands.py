@@ -1,0 +1,104 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+from harness import ANY_PORT, command_result, reachloop
+
+PROTOCOL = """
+[[steps]]
+kind = "reach"
+target_m = [0, 0.15]
+[[blocks]]
+name = "field"
+trials = 2
+field = { kind = "outward", gain_n_s_m = 30 }
+"""
+
+
+def test_haith2008_in_virtual_time_shifts_both_senses_then_verifies_and_exports(tmp_path):
+    result = command_result("run", "haith2008", "--fast", "--seed", 1, "--out", tmp_path)
+    expected = {"trials": 100, "missed_ticks": 0, "stop_reason": "completed"}
+    assert expected.items() <= result.summary.items()
+    means = result.table("trial").groupby("block")[["visual_bias_m", "proprio_bias_m"]].mean()
+    assert (means.loc["adapted"] - means.loc["baseline"] > 0.004).all()
+    assert json.loads(reachloop("replay", result.path, "--verify", "--json").stdout)["verified"]
+    assert reachloop("export", result.path, "--format", "csv", "--out", tmp_path).returncode == 0
+    assert (tmp_path / "samples.csv").read_bytes().count(b"\n") == result.summary["ticks"] + 1
+
+
+def test_the_summary_names_the_recording_and_says_that_it_is_simulated(tmp_path):
+    done = reachloop("run", "--fast", "--stream", ANY_PORT, cwd=tmp_path)
+    assert "simulated" in done.stdout and "trial 7/7" in done.stderr
+    assert (tmp_path / done.stdout.split()[-1]).exists()
+
+
+def assert_refused(done, message):
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (
+            "run misspelt.toml",
+            "misspelt.toml: blocks[1].trails: unknown key. Did you mean 'trials'?",
+        ),
+        ("run strong.toml", "300 N·s/m is past the limit"),
+        ("run haith", "neither a file nor a built-in protocol (demo, haith2008)"),
+        ("run --rig absent.toml", "absent.toml: cannot be read"),
+        ("run --out strong.toml/below", "cannot write there"),
+        ("run --out /proc", "cannot write there"),
+        ("run --rate-hz 5", "give 500 to 20000"),
+        ("run --stream tcp://example.invalid:5556", "not encrypted"),
+        ("run --stream ipc://strong.toml", "in use"),
+        ("replay strong.toml", "has no column"),
+        ("replay strong.toml --verify", "not a reachloop recording"),
+        ("export absent.mcap", "cannot be read"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_nothing(tmp_path, arguments, message):
+    (tmp_path / "misspelt.toml").write_text(PROTOCOL.replace("trials", "trails"))
+    (tmp_path / "strong.toml").write_text(PROTOCOL.replace("30", "300"))
+    stream = ["--stream", ANY_PORT] if "--out" in arguments else []
+    done = reachloop(*arguments.split(), *stream, cwd=tmp_path)
+    assert_refused(done, message)
+    assert done.stderr.count("\n") == 1
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["misspelt.toml", "strong.toml"]
+
+
+def test_a_port_in_use_is_refused(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        endpoint = f"tcp://127.0.0.1:{taken.getsockname()[1]}"
+        assert_refused(reachloop("run", "--stream", endpoint, cwd=tmp_path), "already in use")
+
+
+def test_a_safety_stop_has_status_3_and_says_why(tmp_path):
+    (tmp_path / "slow.toml").write_text("[limits]\nmax_speed_m_s = 0.3\n[emulator]")
+    done = reachloop("run", "--fast", "--rig", "slow.toml", "--stream", ANY_PORT, cwd=tmp_path)
+    assert done.returncode == 3 and "max_speed_m_s" in done.stderr
+
+
+def test_a_cut_recording_does_not_pass_as_verified(demo, tmp_path):
+    (tmp_path / "cut.mcap").write_bytes(demo.path.read_bytes()[:1_000_000])
+    done = reachloop("replay", tmp_path / "cut.mcap", "--verify")
+    assert done.returncode == 1 and "cut short" in done.stderr
+
+
+def test_all_compiled_code_also_runs_as_python(tmp_path):
+    (tmp_path / "one.toml").write_text(PROTOCOL)
+    options = "one.toml", "--fast", "--trials", 1, "--seed", 1, "--stream", ANY_PORT
+    slow = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    runs = [reachloop("run", *options, cwd=tmp_path, env=env) for env in (None, slow)]
+    assert [run.returncode for run in runs] == [0, 0], runs[1].stderr
+    compiled, interpreted = (run.stdout.splitlines()[3] for run in runs)
+    assert compiled == interpreted and "motor" in compiled
+
+
+def test_help_and_export_do_not_import_the_compiler():
+    program = "import sys, reachloop.tools.cli.main, reachloop.tools.export.csv_tables\n"
+    program += "print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program]) == b"False\n"

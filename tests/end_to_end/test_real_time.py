@@ -1,0 +1,177 @@
+"""Real processes over real pseudo-terminals. Nothing here asserts how long anything took."""
+
+import json
+import os
+import signal
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+
+import msgpack
+import psutil
+import pytest
+import zmq
+from harness import REACHLOOP, Result, command_result, wait_for
+from reachloop.rt.recording.reader import Recording
+from reachloop.rt.replay.verify import verify
+
+REACHES = """
+[[steps]]
+kind = "reach"
+target_m = [0, 0.15]
+timeout_s = 60
+[[blocks]]
+name = "field"
+trials = 1000
+field = { kind = "outward", gain_n_s_m = 30 }
+"""
+
+
+class Running:
+    """A session, and a subscriber that uses none of our code."""
+
+    def __init__(self, folder, arguments, wrapper=()):
+        self.folder, self.endpoint = folder, f"ipc://@{folder}"[:90]
+        options = ["--json", "--out", folder, "--stream", self.endpoint]
+        self.process = psutil.Popen(
+            [*wrapper, REACHLOOP, "run", *map(str, [*arguments, *options])],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+        self.subscriber, self.heard = self.subscribe(""), defaultdict(list)
+
+    def subscribe(self, topic):
+        subscriber = zmq.Context.instance().socket(zmq.SUB)
+        subscriber.rcvhwm, subscriber.rcvtimeo, subscriber.linger = 0, 300_000, 0
+        subscriber.connect(self.endpoint)
+        subscriber.subscribe(topic)
+        return subscriber
+
+    def until(self, wanted, condition=lambda message: True):
+        while True:
+            topic, packed = self.subscriber.recv_multipart()
+            self.heard[topic.decode()].append(message := msgpack.unpackb(packed))
+            if topic.decode() == wanted and condition(message):
+                return message
+
+    def until_pushing(self):
+        self.until("kinematics", lambda message: min(message["fx_n"]) < -5)
+
+    def child(self, name):
+        return next(c for c in self.process.children() if name in " ".join(c.cmdline()))
+
+    def finish(self, status):
+        children = self.process.children()
+        stdout, self.stderr = self.process.communicate(timeout=300)
+        assert self.process.returncode == status, self.stderr
+        assert not any(child.is_running() for child in children)
+        result = Result(json.loads(stdout))
+        assert verify(result.recording).difference is None and result.recording.whole
+        return result
+
+
+@pytest.fixture
+def start(tmp_path, patient_rig):
+    (tmp_path / "reaches.toml").write_text(REACHES)
+    started = []
+
+    def start(*arguments, protocol=tmp_path / "reaches.toml", wrapper=()):
+        started.append(Running(tmp_path, [protocol, "--rig", patient_rig, *arguments], wrapper))
+        return started[-1]
+
+    yield start
+    for running in started:
+        running.subscriber.close()
+        if running.process.poll() is None:
+            running.process.kill()
+            running.process.communicate()
+
+
+def test_a_trial_of_the_demo_runs_over_the_terminals_and_streams(start):
+    running = start("--trials", 1, protocol="demo")
+    running.until("health")
+    ports = [path.readlink() for path in Path(f"/proc/{running.process.pid}/fd").iterdir()]
+    assert sum(str(port).startswith("/dev/pts/") for port in ports) == 2
+    running.until("event", lambda event: event["kind"] == "session_end")
+    result, heard = running.finish(0), running.heard
+    assert {"session", "scene", "kinematics", "event", "trial", "belief", "health"} <= set(heard)
+    for topic, messages in heard.items():
+        assert all({"version", "session", "seq", "t_ns"} <= set(message) for message in messages)
+        numbers = [message["seq"] for message in messages]
+        assert numbers == list(range(numbers[0], numbers[-1] + 1)), topic
+    assert heard["belief"] == result.recording.topic("belief")
+    assert [belief["model"] for belief in heard["belief"]] == ["bayesian", "mle"]
+    streamed = [y_m for message in heard["kinematics"] for y_m in message["y_m"]]
+    assert streamed == result.samples().y_m.tolist()[-len(streamed) :]
+    assert heard["kinematics"][-1]["phase"][-1] == "stopped"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_ctrl_c_zeroes_the_force_closes_the_recording_and_leaves_no_process(start, number):
+    running = start()
+    running.until_pushing()
+    os.killpg(running.process.pid, number)
+    result = running.finish(130)
+    last = result.samples().iloc[-1]
+    assert (last.phase, last.fx_n, last.fy_n) == ("stopped", 0, 0)
+    assert result.summary["stop_reason"] == "interrupted"
+
+
+def test_a_killed_session_leaves_its_data_and_no_process(start):
+    running = start()
+    running.until("trial")
+    (path,) = running.folder.glob("*.mcap")
+    wait_for(lambda: Recording(path).topic("trial"))
+    children = running.process.children()
+    running.process.kill()
+    wait_for(
+        lambda: all(not c.is_running() or c.status() == psutil.STATUS_ZOMBIE for c in children)
+    )
+    verdict = verify(Recording(path))
+    assert verdict.difference is None and verdict.trials >= 1
+
+
+def test_killed_estimators_are_restarted_and_catch_up_and_a_newcomer_hears_it_all(start):
+    running = start()
+    running.until("trial")
+    running.child("estimators").kill()
+    running.until("belief", lambda belief: (belief["trial"], belief["model"]) == (3, "mle"))
+    with running.subscribe("session") as newcomer:
+        session = msgpack.unpackb(newcomer.recv_multipart()[1])
+    assert [trial["trial"] for trial in session["trials"]][:3] == [1, 2, 3]
+    assert len(session["beliefs"]) >= 6 and session["simulated"]
+    running.process.send_signal(signal.SIGINT)
+    running.finish(130)
+
+
+def test_frozen_estimators_cost_no_sample_and_no_belief(start):
+    running = start("--trials", 2)
+    running.until("kinematics")
+    running.child("estimators").suspend()
+    assert len(running.finish(0).table("belief")) == 4
+
+
+def test_a_dead_emulator_is_a_safety_stop(start, patient_rig):
+    patient_rig.write_text(patient_rig.read_text().replace("lost_after_s = 5", "lost_after_s = 1"))
+    running = start()
+    running.until("kinematics")
+    running.child("emulator_process").kill()
+    assert running.finish(3).summary["stop_reason"] == "readings_lost"
+
+
+def test_without_privileges_it_runs_and_says_what_that_costs(start):
+    drop = ["setpriv", "--bounding-set=-sys_nice,-ipc_lock"] if os.geteuid() == 0 else []
+    running = start("--trials", 1, wrapper=["prlimit", "--rtprio=0", "--memlock=0", *drop])
+    scheduling = running.finish(0).summary["scheduling"]
+    assert scheduling == {"fifo": False, "locked_memory": False, "core": None}
+    assert "no real-time priority" in running.stderr and "not locked" in running.stderr
+
+
+def test_human_reaches_replay_in_real_time(real_reaches, patient_rig, tmp_path):
+    result = command_result(
+        "replay", real_reaches, "--trials", 2, "--rig", patient_rig, "--out", tmp_path
+    )
+    assert result.table("trial").reach_extent_m.between(0.09, 0.12).all()
+    assert result.samples().field_x_n.min() < -10

@@ -1,0 +1,63 @@
+"""The loop around the step, on a clock and a robot that a test controls."""
+
+import re
+
+import numpy as np
+import pytest
+from harness import make_plan
+from reachloop.devices.emulator.adapter import EmulatedLink
+from reachloop.devices.emulator.emulator import Emulator
+from reachloop.devices.moteus import registers
+from reachloop.devices.moteus.driver import Moteus
+from reachloop.devices.system import Doorbell, FileLink, WallClock
+from reachloop.devices.virtual_clock import VirtualClock
+from reachloop.rt.servo import loop
+from reachloop.rt.servo.records import Fault, Phase
+from reachloop.rt.servo.servo import Servo
+
+
+@pytest.fixture
+def parts(tmp_path, rig):
+    emulator, clock = Emulator(make_plan(tmp_path).casting, 0.0), VirtualClock.new()
+    robot = Moteus.new(EmulatedLink(emulator.adapter, emulator.plant, clock), rig)
+    return Servo(rig, clock, robot, real_time=False), clock, emulator
+
+
+def test_a_late_tick_is_counted_and_not_made_up_in_a_burst(parts):
+    servo, clock, _ = parts
+    servo.take_turn()
+    clock.wait_until(103_400_000)
+    servo.take_turn()
+    ticks = servo.drain()[99:102]
+    assert ticks["t_s"].tolist() == [0.099, 0.1034, 0.104]
+    assert (ticks["missed"].tolist(), ticks["late_us"].tolist()) == ([0, 3, 0], [0, 3400, 0])
+
+
+def test_a_period_without_a_reply_is_missed(parts):
+    servo, _, emulator = parts
+    servo.take_turn()
+    emulator.adapter.output_length = 0
+    servo.take_turn()
+    assert np.flatnonzero(servo.drain()["missed"]).tolist() == [100]
+
+
+def test_if_nobody_drains_the_ring_the_motors_stop_and_no_tick_is_lost(parts):
+    servo, _, emulator = parts
+    for _ in range(60):
+        servo.take_turn()
+    ticks = servo.drain()
+    assert ticks["tick"].tolist() == list(range(5000))
+    assert (ticks["phase"][-1], ticks["fault"][-1]) == (Phase.STOPPED, Fault.UNRECORDED)
+    assert emulator.plant.elbow.state[registers.MODE] == 0
+
+
+def test_the_real_time_loop_calls_neither_python_nor_an_allocator_nor_a_lock(rig):
+    fresh = type(loop.run)(loop.run.py_func, targetoptions=loop.run.targetoptions)
+    servo_loop = loop.Loop.new(rig, Doorbell.new(connected=False))
+    fresh(servo_loop, WallClock.new(), Moteus.new(FileLink(-1), rig), 0)
+    functions = re.split(r"^define ", next(iter(fresh.inspect_llvm().values())), flags=re.M)[1:]
+    own = [text for text in functions if re.match(r"[^\n]*@\"?_ZN9reachloop", text)]
+    called = {name for text in own for name in re.findall(r"call [^@\n]*@\"?([\w.]+)\"?\(", text)}
+    outside = {name for name in called if not name.startswith(("llvm.", "_ZN"))}
+    assert {"clock_nanosleep", "read", "write"} <= outside
+    assert outside <= {"clock_nanosleep", "clock_gettime", "read", "write", "hypot"}

@@ -1,0 +1,178 @@
+"""Whole sessions in virtual time."""
+
+import numpy as np
+import pytest
+from harness import changed, simulate
+from reachloop.config.loader import load_protocol
+from reachloop.devices.emulator.participant import Participant
+from reachloop.rt.recording.writer import Recorder
+
+
+def test_the_same_seed_gives_the_same_data(demo, tmp_path):
+    again, other = simulate(tmp_path), simulate(tmp_path, seed=2)
+    assert again.samples().equals(demo.samples())
+    for topic in ("trial", "belief", "fingertip", "event"):
+        assert (
+            again.table(topic)
+            .drop(columns="session")
+            .equals(demo.table(topic).drop(columns="session"))
+        )
+    assert not other.table("trial").reach_error_m.equals(demo.table("trial").reach_error_m)
+
+
+def test_the_field_acts_on_the_way_out_and_nowhere_else(demo):
+    samples = demo.samples()
+    outward = samples.phase == "outward"
+    expected = np.where(outward, -samples.gain_n_s_m * samples.vy_m_s.clip(lower=0), 0)
+    assert (samples.field_x_n == expected).all() and (samples.field_y_n == 0).all()
+    assert (samples.fx_n == expected)[~samples.phase.isin(["passive", "held"])].all()
+    assert samples[outward].groupby("trial").gain_n_s_m.max().tolist() == [0, 0, 10, 20, 30, 30, 30]
+    assert samples.vy_m_s[samples.phase == "passive"].max() > 0.2
+
+
+def test_each_trial_goes_through_its_phases(demo):
+    trial = ["hold", "outward", "return", "free", "passive", "held", "passive", "held", "free"]
+    assert demo.table("event").phase.dropna().tolist() == 7 * trial + ["stopped"]
+    assert set(demo.table("trial").outcome) == {"ok"}
+    assert not demo.table("trial").limited.any()
+
+
+def test_the_measures_are_what_happened_in_the_emulator(demo):
+    trials = demo.table("trial")
+    assert trials.reach_error_m.tolist() == pytest.approx(
+        demo.truth("belief").reach_error_m, abs=5e-4
+    )
+    assert trials.delivered_gain_n_s_m.tolist() == pytest.approx(trials.gain_n_s_m, abs=0.05)
+    assert trials.peak_speed_m_s.between(0.33, 0.47).all()
+    assert (trials.visual_bias_m == trials.visual_fingertip_x_m - trials.visual_target_x_m).all()
+    targets = demo.table("command").query("order == 2").target_x_m[::2]
+    assert trials.proprio_hand_x_m.tolist() == pytest.approx(targets, abs=2e-4)
+
+
+def test_a_scene_gives_away_neither_the_gain_nor_the_hand(demo):
+    scenes = demo.table("scene")
+    assert not any("gain" in name for name in scenes)
+    unseen = scenes[~scenes.cue.isin(["hold", "reach"])]
+    assert set(unseen.cursor) == {"hidden"}
+    assert unseen.target_m[unseen.cue != "point_to_target"].isna().all()
+
+
+def exact_person(rig, **more):
+    still = dict.fromkeys(("sigma_y_m", "pointing_v_m", "pointing_p_m"), 1e-9)
+    return changed(rig, emulator={"person": still | {"reach_bias_sd_m": 0} | more})
+
+
+def blocks(*gains_and_trials, **more):
+    field = [({"kind": "outward", "gain_n_s_m": gain}, n) for gain, n in gains_and_trials]
+    return [{"name": "b", "trials": trials, "field": f, **more} for f, trials in field]
+
+
+def test_an_answer_is_where_the_participant_believes_the_thing_to_be(tmp_path, rig):
+    result = simulate(tmp_path, rig=exact_person(rig))
+    trials, beliefs, person = (
+        result.table("trial"),
+        result.truth("belief"),
+        result.truth("participant"),
+    )
+    for sense, belief in (("visual", "r_v_m"), ("proprio", "r_p_m")):
+        bias_x_m, bias_y_m = person[f"{sense}_bias_m"][0]
+        assert trials[f"{sense}_bias_m"].tolist() == pytest.approx(
+            bias_x_m - beliefs[belief], abs=5e-4
+        )
+        assert trials[f"{sense}_bias_y_m"].tolist() == pytest.approx([bias_y_m] * 7, abs=5e-4)
+
+
+def test_the_reach_error_comes_from_the_arm(tmp_path, rig):
+    """An arm twice as stiff is pushed half as far, and by the shift that it measured on itself."""
+    protocol, errors_m = changed(load_protocol("demo"), blocks=blocks((20, 3))), []
+    for scale in (2.1, 4.2):
+        arm = exact_person(rig, impedance_scale=(scale, scale))
+        result = simulate(tmp_path, protocol, rig=arm, learner="none")
+        shift_m_per_gain = result.truth("arm").shift_m_per_gain[0]
+        errors_m.append(result.table("trial").reach_error_m.mean())
+        assert errors_m[-1] == pytest.approx(-20 * shift_m_per_gain, rel=0.1)
+        assert shift_m_per_gain >= 0.001
+    assert errors_m[0] == pytest.approx(2 * errors_m[1], rel=0.15)
+
+
+@pytest.mark.parametrize(("learner", "senses_shift"), [("bayesian", True), ("mle", False)])
+def test_a_learner_adapts_and_shows_an_after_effect(tmp_path, learner, senses_shift):
+    demo = load_protocol("demo").model_dump()
+    protocol = changed(
+        load_protocol("demo"), steps=demo["steps"][:1], blocks=blocks((30, 25), (0, 1))
+    )
+    result = simulate(tmp_path, protocol, learner=learner)
+    errors_m = result.table("trial").reach_error_m
+    assert errors_m[0] < -0.025 and abs(errors_m[15:25].mean()) < 0.008 and errors_m[25] > 0.02
+    assert (result.truth("belief").r_v_m[24] < -0.005) == senses_shift
+
+
+def test_a_shifted_cursor_makes_the_hand_aim_the_other_way(tmp_path):
+    protocol = changed(load_protocol("demo"), blocks=blocks((0, 12), cursor_shift_m=0.04))
+    trials = simulate(tmp_path, protocol).table("trial")
+    assert trials.reach_error_m[8:].mean() < -0.02 and trials.r_v_m.iloc[-1] > 0.005
+
+
+def ignoring(monkeypatch, cue, trial):
+    see = Participant.see
+
+    def see_some(self, scene, t_s):
+        if (scene.cue, scene.trial) != (cue, trial):
+            see(self, scene, t_s)
+
+    monkeypatch.setattr(Participant, "see", see_some)
+
+
+def test_a_reach_that_never_comes_times_out_and_teaches_nothing(tmp_path, monkeypatch):
+    ignoring(monkeypatch, "reach", 4)
+    result = simulate(tmp_path, trials=5)
+    trials = result.table("trial")
+    assert trials.outcome.tolist() == ["ok", "ok", "ok", "timeout", "ok"]
+    assert np.isnan(trials.reach_error_m[3]) and abs(trials.r_y_m[3] - trials.r_y_m[2]) < 0.002
+
+
+def test_no_answer_is_a_missing_value(tmp_path, monkeypatch):
+    ignoring(monkeypatch, "point_to_target", 1)
+    trial = simulate(tmp_path, trials=1).table("trial").iloc[0]
+    assert (trial.outcome, trial.visual_bias_m) == ("no_answer", None)
+    assert np.isfinite(trial.proprio_bias_m)
+
+
+def test_the_robot_moves_only_while_the_fingertip_is_home(tmp_path, monkeypatch, demo):
+    began_s = demo.samples().query("phase == 'passive'").t_s.min()
+    fingertip_m = Participant.fingertip_m
+
+    def straying(self, t_s):
+        return 0.1j if 0.4 < t_s - began_s < 1.4 else fingertip_m(self, t_s)
+
+    monkeypatch.setattr(Participant, "fingertip_m", straying)
+    result = simulate(tmp_path, trials=1)
+    meanwhile = result.samples().query(f"{began_s + 0.55} < t_s < {began_s + 1.4}")
+    assert set(meanwhile.phase) == {"free"} and (meanwhile.fy_n == 0).all()
+    assert result.table("trial").proprio_hand_x_m[0] == pytest.approx(
+        demo.table("trial").proprio_hand_x_m[0], abs=2e-4
+    )
+
+
+def test_a_safety_stop_ends_the_session_with_its_trial_recorded(tmp_path, rig):
+    result = simulate(tmp_path, rig=changed(rig, limits={"max_speed_m_s": 0.3}))
+    assert (result.summary["stop_reason"], result.summary["trials"]) == ("speed", 0)
+    assert result.table("trial").outcome.tolist() == ["stopped"]
+    assert result.table("event").kind.tolist()[-2:] == ["fault", "session_end"]
+    assert result.recording.whole
+
+
+def test_a_trial_without_its_whole_load_is_not_analysed_as_loaded(tmp_path, rig, demo):
+    weak = simulate(tmp_path, rig=changed(rig, limits={"max_force_n": 3})).table("trial")
+    assert weak.limited[2:].all() and weak.delivered_gain_n_s_m.max() < 11
+    assert abs(weak.r_y_m[6]) < abs(demo.table("trial").r_y_m[6]) / 2
+
+
+def test_the_session_stops_when_it_cannot_record(tmp_path, monkeypatch):
+    def full_disk(self):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Recorder, "_sync", full_disk)
+    summary = simulate(tmp_path, "haith2008").summary
+    assert summary["stop_reason"] == "recording_failed" and summary["trials"] < 100
+    assert "No space" in summary["error"]
