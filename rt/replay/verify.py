@@ -74,7 +74,8 @@ class Forces:
             self.compare()
 
     def compare(self) -> None:
-        recorded, self._batch = np.frombuffer(self._batch, self._columns), bytearray()
+        recorded: Rows = np.frombuffer(self._batch, self._columns)
+        self._batch = bytearray()
         computed = self._compute(recorded)
         differs = np.array([_bits(computed[name]) != _bits(recorded[name]) for name in OUTPUTS])
         for row, column in np.argwhere(differs.T)[:1]:
