@@ -6,6 +6,7 @@ from pydantic import Field
 
 from .schema import NonNegative, Number, Positive, Section, Share
 
+Acuity = Annotated[Number, Field(ge=1e-5, le=1)]
 Retention = Annotated[Number, Field(ge=0, lt=1)]
 
 
@@ -18,8 +19,8 @@ class Learning(Section):
     drift_v_m: NonNegative = 0.0006
     drift_p_m: NonNegative = 0.001
     drift_y_m: NonNegative = 0.002
-    sigma_v_m: Positive = 0.005
-    sigma_p_m: Positive = 0.010
+    sigma_v_m: Acuity = 0.005
+    sigma_p_m: Acuity = 0.010
     sigma_y_m: Positive = 0.005
     pointing_v_m: Positive = 0.010
     pointing_p_m: Positive = 0.012

@@ -97,4 +97,6 @@ class Protocol(Section):
     def _reach_goes_somewhere(self) -> Self:
         if math.dist(self.start_m, self.reach.target_m) < MIN_REACH_M:
             raise ValueError(f"the reach's target_m must be at least {MIN_REACH_M} m from start_m")
+        if self.reach.turnaround_m > math.dist(self.start_m, self.reach.target_m) / 4:
+            raise ValueError("the reach's turnaround_m must be at most a quarter of its length")
         return self

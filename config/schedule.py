@@ -16,6 +16,7 @@ class Trial:
     cursor_shift_m: float
     start_m: Point
     steps: tuple[tuple[Step, Point], ...]  # each with the position that it uses on this trial
+    least_s: float = 0.0  # from the go cue to the end of the reach step
 
 
 def schedule(protocol: Protocol, seed: int) -> list[Trial]:

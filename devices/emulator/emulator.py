@@ -3,6 +3,7 @@
 import json
 import random
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,8 @@ class Emulator:
         scene = Scene(**{name: message[name] for name in Scene.model_fields})
         self._person.see(scene, message["t_ns"] / 1e9)
         if self._unwritten:
-            with self._truth_path.open("a", encoding="utf-8") as truth:
+            # On a full disk it is the recording, beside this file, that stops the session.
+            with suppress(OSError), self._truth_path.open("a", encoding="utf-8") as truth:
                 truth.write(self._unwritten)
             self._unwritten = ""
 

@@ -36,7 +36,7 @@ class Participant:
         self._reach_bias_m = rng.normal(0, traits.reach_bias_sd_m)
         self._shift_m_per_gain: dict[tuple[complex, complex], float] = {}
         self._reach: Scene | None = None  # the one under way
-        self._busy_until_s = 0.0
+        self._busy_until_s, self._rightward = 0.0, 1 + 0j  # beliefs lie across the reach
         self._finger_from_m = self._finger_to_m = complex(*rig.tracker.home_m)
         self._finger_start_s = 0.0
         log(
@@ -52,6 +52,7 @@ class Participant:
             self._learn_from(self._reach)
         self._reach = scene if scene.cue == "reach" else None
         hand_m, traits = self._plant.body.position_m, self._traits
+        believed_m = self._belief_m * self._rightward
         match scene.cue:
             case "hold":
                 self._move_finger(complex(*self._rig.tracker.home_m), t_s)
@@ -61,10 +62,10 @@ class Participant:
             case "relax":
                 self._settle(hand_m, hand_m, Effort.RELAXED, t_s)
             case "point_to_target":
-                seen_m = _vector(scene.target_m) + self._visual_bias_m - self._belief_m[VISUAL]
+                seen_m = _vector(scene.target_m) + self._visual_bias_m - believed_m[VISUAL]
                 self._move_finger(seen_m + self._scatter_m(traits.pointing_v_m), t_s)
             case "point_to_hand":
-                felt_m = hand_m + self._proprio_bias_m - self._belief_m[PROPRIO]
+                felt_m = hand_m + self._proprio_bias_m - believed_m[PROPRIO]
                 self._move_finger(felt_m + self._scatter_m(traits.pointing_p_m), t_s)
             case "finger_home":
                 self._move_finger(complex(*self._rig.tracker.home_m), t_s)
@@ -98,7 +99,7 @@ class Participant:
         out_s = self._out_s(start_m, target_m) * rng.lognormal(0, SPEED_SPREAD)
         self._plant.progress.origin_m = self._plant.progress.furthest_m = start_m
         self._plant.plan.extend(_out_and_back(t_s, out_s, start_m, aim_m, ahead, gain_n_s_m))
-        self._busy_until_s = t_s + 2 * out_s
+        self._busy_until_s, self._rightward = t_s + 2 * out_s, -1j * ahead
 
     def _learn_from(self, reach: Scene) -> None:
         error_m = _offset_m(self._plant, _vector(reach.start_m), _vector(reach.target_m))

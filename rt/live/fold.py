@@ -121,9 +121,10 @@ class Fold:
             answer = self._answers.get(step, {})
             true_x, true_y = answer.get("true_m", (None, None))
             finger_x, finger_y = answer.get("fingertip_m", (None, None))
+            miss = (self._line, finger_x - true_x, finger_y - true_y) if answer else None
             row |= {
-                f"{sense}_bias_m": finger_x - true_x if answer else None,
-                f"{sense}_bias_y_m": finger_y - true_y if answer else None,
+                f"{sense}_bias_m": float(reach.rightward(*miss)) if miss else None,
+                f"{sense}_bias_y_m": float(reach.ahead(*miss)) if miss else None,
                 f"{sense}_{truth}_x_m": true_x,
                 f"{sense}_{truth}_y_m": true_y,
                 f"{sense}_fingertip_x_m": finger_x,

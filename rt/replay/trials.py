@@ -9,10 +9,12 @@ from ...config.errors import InputError
 from ...config.protocol import MIN_REACH_M, Block, OutwardField, Protocol, Reach
 from ...config.rig import Limits, Rig
 from ...config.schedule import Trial, schedule
-from ...devices.emulator.playback import Path
+from ...devices.emulator.playback import REACTION_S, Path
 from .reaches import Samples
 
 DEFAULT_GAIN_N_S_M = 30.0
+# Of the rig's speed limit. Between samples, and on starting from rest, the spline is faster.
+SPEED_SHARE, START_SPEED_SHARE = 0.9, 0.25
 SPARE_S = 10.0  # for the return that playback adds
 
 
@@ -41,7 +43,8 @@ def replay_trials(
         _require_playable(samples, path, rig.limits)
         reach = protocol.reach.model_copy(update={"timeout_s": path.duration_s + SPARE_S})
         perturbation = like["gain_n_s_m"], like["cursor_shift_m"]
-        trials.append(Trial(number, like["block"], *perturbation, start_m, ((reach, target_m),)))
+        steps, least_s = ((reach, target_m),), REACTION_S + path.duration_s
+        trials.append(Trial(number, like["block"], *perturbation, start_m, steps, least_s))
         paths.append(path)
     return trials, paths
 
@@ -70,9 +73,14 @@ def _require_playable(samples: Samples, path: Path, limits: Limits) -> None:
             "its lengths are not metres, add --length-unit cm or mm."
         )
     speeds_m_s = np.abs(np.diff(samples.points_m)) / np.diff(samples.t_s)
-    if speeds_m_s.max() > limits.max_speed_m_s:
+    if speeds_m_s[0] > START_SPEED_SHARE * limits.max_speed_m_s:
+        raise InputError(
+            f"{samples.place} starts at {speeds_m_s[0]:.3g} m/s. Include the samples before the "
+            "movement: the handle has to start from rest."
+        )
+    if speeds_m_s.max() > SPEED_SHARE * limits.max_speed_m_s:
         raise InputError(
             f"{samples.place} moves at {speeds_m_s.max():.3g} m/s after "
-            f"{samples.t_s[speeds_m_s.argmax()] - samples.t_s[0]:.3g} s, past the rig's limit of "
-            f"{limits.max_speed_m_s:g} m/s. Remove the trial if that is a jump of the sensor."
+            f"{samples.t_s[speeds_m_s.argmax()] - samples.t_s[0]:.3g} s, too near the rig's "
+            f"limit of {limits.max_speed_m_s:g} m/s. If that is a jump of the sensor, remove it."
         )

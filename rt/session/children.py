@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import msgpack
 import zmq
 
-from ...config.errors import DeviceError
+from ...config.errors import DeviceError, InputError
 from ...devices.system import die_with_parent
 from ..stream.sockets import Publisher, Socket, has_message, subscribe
+from . import interrupts
 
 STARTUP_S = 600.0  # a first run compiles, perhaps on a busy machine
 
@@ -33,6 +34,9 @@ class Family:
         self._publisher = publisher
         self._folder = tempfile.TemporaryDirectory(prefix="reachloop-")
         self._stream, self._inbox = (f"ipc://{self._folder.name}/{n}" for n in ("stream", "inbox"))
+        if len(self._stream) > zmq.IPC_PATH_MAX_LEN:
+            self._folder.cleanup()
+            raise InputError("TMPDIR is too long a path for a socket. Set it to /tmp.")
         publisher.bind_also(self._stream)
         self.inbox = publisher.context.socket(zmq.PULL)
         self.inbox.bind(self._inbox)
@@ -57,6 +61,7 @@ class Family:
             while _ready(name).encode() not in self._publisher.prefixes:
                 if not self.is_alive(name) or time.monotonic() > deadline_s:
                     raise DeviceError(f"The {name} process did not start.")
+                interrupts.check()
                 time.sleep(0.005)
                 self._publisher.newly_subscribed()
 

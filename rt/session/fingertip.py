@@ -23,11 +23,11 @@ class Fingertip:
         self._samples.extend(zip(times_s, points_m, strict=True))
         return times_s
 
-    def is_home(self, t_s: float) -> bool:
+    def is_home(self, t_s: float, share: float = 1.0) -> bool:
         if not self._samples:
             return False
         sampled_s, point_m = self._samples[-1]
-        return t_s - sampled_s <= FRESH_S and self._is_at_home(point_m)
+        return t_s - sampled_s <= FRESH_S and self._is_at_home(point_m, share)
 
     def resting_m(self, t_s: float, still_s: float, radius_m: float) -> Point | None:
         """Its mean position, if for this long it has been seen to rest away from home."""
@@ -43,5 +43,5 @@ class Fingertip:
             later_s = sampled_s
         return None
 
-    def _is_at_home(self, point_m: Point) -> bool:
-        return math.dist(point_m, self._tracker.home_m) <= self._tracker.home_radius_m
+    def _is_at_home(self, point_m: Point, share: float = 1.0) -> bool:
+        return math.dist(point_m, self._tracker.home_m) <= share * self._tracker.home_radius_m

@@ -19,7 +19,8 @@ class Outlet:
         self.listeners: list[Listener] = []  # in this process
         self.trials: list[Message] = []
         self.beliefs: list[Message] = []
-        self._description = plan.describe() | {"trials": self.trials, "beliefs": self.beliefs}
+        self._description = plan.describe() | {"stream": publisher.endpoint}
+        self._description |= {"trials": self.trials, "beliefs": self.beliefs}
         self._counts: Counter[str] = Counter()
         self._known: set[tuple[int, int, str | None]] = set()
         self._next_welcome_s = 0.0

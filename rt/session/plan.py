@@ -20,6 +20,8 @@ from ..recording.layout import FORMAT, describe
 from ..servo.records import TICK_COLUMNS, WORDS
 from ..stream.messages import Message
 
+PROBE_BYTES = 100_000
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -51,7 +53,8 @@ class Plan:
     def require_writable_folder(self) -> None:
         try:
             self.out.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self.out).close()
+            with tempfile.TemporaryFile(dir=self.out) as probe:
+                probe.write(bytes(PROBE_BYTES))
         except OSError as error:
             cause = "It is a file" if isinstance(error, FileExistsError) else error.strerror
             raise InputError(

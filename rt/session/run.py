@@ -1,27 +1,24 @@
 """A session from its first check to its closed recording."""
 
 import gc
-import signal
-import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 
 from ...config.check import hand_positions
 from ...devices.emulator.body import require_within_reach
 from ..live.fold import Fold
 from ..recording.reader import Recording
 from ..recording.writer import Recorder
-from ..servo.servo import Servo
 from ..stream.messages import Message
 from ..stream.sockets import Publisher
+from . import interrupts
 from .bench import Bench, RealTimeBench, VirtualBench
 from .outlet import Listener, Outlet
 from .plan import Plan
 from .session import Session, StopError
 from .steps import run_trial
 
-STOP_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 RESULTS_PATIENCE_S = 1.0
 
 
@@ -33,7 +30,7 @@ def run_session(plan: Plan, listeners: Sequence[Listener] = ()) -> Message:
         publisher = stack.enter_context(closing(Publisher(plan.stream)))
         plan.require_writable_folder()
         bench: Bench = VirtualBench(plan) if plan.fast else RealTimeBench(plan, publisher, stack)
-        stack.enter_context(_halting_on_signals(bench.servo))
+        interrupts.divert(bench.servo.halt)
         recorder = stack.enter_context(closing(Recorder(plan.recording)))
         stack.callback(bench.servo.halt)  # whatever goes wrong, this comes first
         outlet = Outlet(plan, recorder, publisher)
@@ -91,14 +88,3 @@ def _estimate_from_recording(outlet: Outlet) -> None:
     fold = Fold(recording.session)
     for result in [result for message in recording.messages() for result in fold.feed(*message)]:
         outlet.emit_result(*result)
-
-
-@contextmanager
-def _halting_on_signals(servo: Servo) -> Iterator[None]:
-    """Ctrl-C, a kill or a closed terminal stops the servo, and the session then ends in order."""
-    with ExitStack() as restore:
-        if threading.current_thread() is threading.main_thread():
-            for number in STOP_SIGNALS:
-                before = signal.signal(number, lambda *_: servo.halt())
-                restore.callback(signal.signal, number, before)
-        yield

@@ -11,6 +11,7 @@ from ...estimators.line import Line
 from ..servo.records import Order, Phase
 from .session import Session, StopError
 
+ARRIVED_SHARE = 0.75  # of home's radius, so that resting on its edge is not coming and going
 PATIENCE_S = 120.0  # for a hand to come to the start, or a fingertip home
 
 
@@ -56,7 +57,10 @@ def _reach(session: Session, trial: Trial, step: Reach, target_m: Point) -> str:
     _require(session, lambda: Phase.OUTWARD in session.phases)
     cursor = {"cursor": "shown", "cursor_shift_m": trial.cursor_shift_m}
     session.show("reach", start_m=trial.start_m, target_m=target_m, **cursor)
-    if session.wait_until(lambda: Phase.FREE in session.phases, step.timeout_s):
+    end_s = session.t_s + trial.least_s
+    if session.wait_until(
+        lambda: Phase.FREE in session.phases and session.t_s >= end_s, step.timeout_s
+    ):
         return "ok"
     seen = session.phases
     _let_go(session)
@@ -102,7 +106,8 @@ def _take_answer(
 
 def _move_hand(session: Session, to_m: Point, move_s: float) -> None:
     """The robot moves only while the fingertip is known to be home, out of its way."""
-    while True:
+    deadline_s = session.t_s + PATIENCE_S
+    while session.t_s < deadline_s:
         _send_finger_home(session)
         session.show("relax")
         session.command(Order.MOVE, to_m, move_s=move_s)
@@ -112,12 +117,16 @@ def _move_hand(session: Session, to_m: Point, move_s: float) -> None:
         if Phase.HELD in session.phases:
             return
         _let_go(session)
+    raise StopError("participant_absent")
 
 
 def _send_finger_home(session: Session) -> None:
-    if not session.fingertip.is_home(session.t_s):
+    def has_arrived() -> bool:
+        return session.fingertip.is_home(session.t_s, ARRIVED_SHARE)
+
+    if not has_arrived():
         session.show("finger_home")
-        _require(session, lambda: session.fingertip.is_home(session.t_s))
+        _require(session, has_arrived)
 
 
 def _let_go(session: Session) -> None:

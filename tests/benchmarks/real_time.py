@@ -46,7 +46,7 @@ def timing(options):
 
 
 def rates(options):
-    for link, rate_hz in (("terminals", 4000), ("in-process", 8000), ("in-process", 16000)):
+    for link, rate_hz in (("in-process", 8000), ("in-process", 16000)):
         rig = options.out / "rig.toml"
         rig.write_text(f"rate_hz = {rate_hz}\n[emulator]\nlink = '{link}'\n")
         runs = [_session(options, options.seconds, "--rig", rig)[0] for _ in range(options.runs)]

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import ANY_PORT, command_result, reachloop
+from harness import ANY_PORT, REACHLOOP, command_result, reachloop
 
 PROTOCOL = """
 [[steps]]
@@ -99,6 +99,32 @@ def test_all_compiled_code_also_runs_as_python(tmp_path):
 
 
 def test_help_and_export_do_not_import_the_compiler():
-    program = "import sys, reachloop.tools.cli.main, reachloop.tools.export.csv_tables\n"
+    program = "import sys, reachloop.tools.cli.commands, reachloop.tools.export.csv_tables\n"
     program += "print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program]) == b"False\n"
+
+
+@pytest.mark.parametrize(("redirect", "status"), [(">&-", 0), (">/dev/full", 2), ("x 2>&-", 2)])
+def test_closed_or_full_output_gives_no_traceback(tmp_path, redirect, status):
+    line = f'"$0" run --fast --trials 1 --stream "$1" {redirect}'
+    done = subprocess.run(
+        ["sh", "-c", line, REACHLOOP, ANY_PORT], capture_output=True, cwd=tmp_path
+    )
+    assert (done.returncode, done.stdout) == (status, b"")
+    assert b"Traceback" not in done.stderr
+
+
+def test_a_ctrl_c_whose_exception_was_lost_still_prevents_the_session(tmp_path):
+    program = """
+import contextlib, signal, sys
+from reachloop.rt.session import bench
+from reachloop.tools.cli.main import main
+def swallow():
+    with contextlib.suppress(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
+bench.load_compiled_code = swallow
+main()
+"""
+    command = [sys.executable, "-c", program, "run", "--fast", "--stream", ANY_PORT]
+    assert subprocess.run(command, cwd=tmp_path).returncode == 130
+    assert not list(tmp_path.rglob("*.mcap"))

@@ -62,6 +62,7 @@ def test_a_recordings_reaches_play_again_with_their_own_gains_or_with_others(dem
         (lambda t: t.assign(y_m=-t.y_m), "along +y"),
         (lambda t: t.assign(trial=1), "line 62: time does not rise"),
         (lambda t: t.assign(x_m=t.x_m + 0.1 * (t.index == 30)), "jump of the sensor"),
+        (lambda t: t.assign(y_m=t.y_m + 0.6 * t.t_s.clip(upper=0.1)), "start from rest"),
         (lambda t: t[:62], "trial 1 has 2 of the 4 samples"),
     ],
 )
@@ -69,3 +70,14 @@ def test_a_table_that_no_hand_could_make_is_refused(tmp_path, spoil, message):
     spoil(made_up()).to_csv(tmp_path / "table.csv", index=False)
     done = reachloop("replay", "table.csv", cwd=tmp_path)
     assert done.returncode == 2 and message in done.stderr
+
+
+def test_a_trial_that_goes_on_after_its_return_is_played_to_its_end(tmp_path):
+    t_s = np.arange(0, 5, 0.005)
+    out_m = 0.05 * (1 - np.cos(2 * np.pi * t_s)) * ((t_s < 1) | (t_s > 4))
+    trials = [{"trial": n, "t_s": t_s, "x_m": n * out_m / 10, "y_m": out_m} for n in (1, 2, 3)]
+    pd.concat(map(pd.DataFrame, trials)).to_csv(tmp_path / "rests.csv")
+    result = command_result("replay", tmp_path / "rests.csv", "--fast", "--out", tmp_path)
+    assert result.table("trial").reach_error_m.tolist() == pytest.approx(
+        [0.01, 0.02, 0.03], abs=1e-4
+    )

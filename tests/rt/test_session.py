@@ -176,3 +176,24 @@ def test_the_session_stops_when_it_cannot_record(tmp_path, monkeypatch):
     summary = simulate(tmp_path, "haith2008").summary
     assert summary["stop_reason"] == "recording_failed" and summary["trials"] < 100
     assert "No space" in summary["error"]
+
+
+def test_a_reach_in_another_direction_shifts_the_biases_against_its_own_push(tmp_path, rig):
+    steps = load_protocol("demo").model_dump()["steps"]
+    steps[0]["target_m"] = (0.15, 0.0)  # so the push is along +y
+    result = simulate(tmp_path, changed(load_protocol("demo"), steps=steps), rig=exact_person(rig))
+    trials, r_v_m = result.table("trial"), result.truth("belief").r_v_m
+    along_y_m = trials.visual_fingertip_y_m - trials.visual_target_y_m
+    assert r_v_m[6] < -0.001
+    assert along_y_m[6] - along_y_m[0] == pytest.approx(r_v_m[6] - r_v_m[0], abs=2e-4)
+    assert trials.visual_bias_m.tolist() == pytest.approx(-along_y_m)
+
+
+def test_a_fingertip_that_never_stays_home_ends_the_session(tmp_path, monkeypatch):
+    fingertip_m = Participant.fingertip_m
+
+    def fidgeting(self, t_s):
+        return 0.1j if t_s > 4 and t_s % 1 < 0.5 else fingertip_m(self, t_s)
+
+    monkeypatch.setattr(Participant, "fingertip_m", fidgeting)
+    assert simulate(tmp_path).summary["stop_reason"] == "participant_absent"

@@ -1,128 +1,31 @@
-"""The commands and their options. Each imports what it needs, so that `--help` is quick."""
+"""The process around the commands: its signals, its standard streams and its exit status."""
 
 import io
 import os
 import sys
-from enum import StrEnum
-from pathlib import Path
-from typing import Annotated, cast
-
-import typer
-from typer import Argument, Option
+from contextlib import suppress
+from typing import cast
 
 from ...config.errors import DeviceError, InputError
+from ...rt.session import interrupts
 from .status import Status
-
-app = typer.Typer(
-    help="The open controller for robotic manipulanda in human motor-learning labs.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-
-Learner = StrEnum("Learner", ["bayesian", "mle", "none"])
-LengthUnit = StrEnum("LengthUnit", ["m", "cm", "mm"])
-TimeUnit = StrEnum("TimeUnit", ["s", "ms"])
-Format = StrEnum("Format", ["csv"])
-
-Rig = Annotated[str, Option(metavar="FILE|NAME", help="A rig file, or a built-in rig.")]
-Participant = Annotated[str, Option(metavar="ID", help="Stored with the data, as typed.")]
-Out = Annotated[Path, Option(metavar="DIR", help="Where the new recording goes.")]
-Seed = Annotated[
-    int | None, Option(min=0, max=2**63 - 1, metavar="N", help="By default a new one, recorded.")
-]
-Trials = Annotated[int | None, Option(min=1, metavar="N", help="Stop after this many trials.")]
-Rate = Annotated[int | None, Option(metavar="N", help="The servo's rate; by default the rig's.")]
-Fast = Annotated[bool, Option("--fast", help="Virtual time, as fast as the CPU allows.")]
-Headless = Annotated[bool, Option("--headless", help="No live panel: a line for each trial.")]
-Stream = Annotated[str, Option(metavar="ENDPOINT", help="Where to publish.")]
-Learning = Annotated[Learner, Option(case_sensitive=False, help="The simulated participant.")]
-Json = Annotated[bool, Option("--json", help="Print the summary as one JSON object.")]
-RECORDINGS, STREAM = Path("recordings"), "tcp://127.0.0.1:5556"
-
-
-@app.command()
-def run(
-    protocol: Annotated[str, Argument(help="A protocol file, or demo or haith2008.")] = "demo",
-    rig: Rig = "emulator",
-    participant: Participant = "sim",
-    out: Out = RECORDINGS,
-    seed: Seed = None,
-    trials: Trials = None,
-    rate_hz: Rate = None,
-    fast: Fast = False,
-    headless: Headless = False,
-    stream: Stream = STREAM,
-    learner: Learning = Learner.bayesian,
-    json: Json = False,
-) -> None:
-    """Run a session."""
-    from .sessions import Options, run_protocol
-
-    options = Options(rig, participant, out, seed, trials, rate_hz, fast, headless, stream, json)
-    raise typer.Exit(run_protocol(protocol, learner.value, options))
-
-
-@app.command()
-def replay(
-    file: Annotated[Path, Argument(help="A recording, or a table with trial, t_s, x_m and y_m.")],
-    verify: Annotated[
-        bool, Option("--verify", help="Only check a recording's forces and beliefs, bit for bit.")
-    ] = False,
-    protocol: Annotated[
-        str | None,
-        Option(metavar="FILE|NAME", help="Take the fields from here. A table's default: 30 N·s/m."),
-    ] = None,
-    column: Annotated[
-        list[str] | None, Option(metavar="OURS=THEIRS", help="A table's own name for a column.")
-    ] = None,
-    length_unit: Annotated[LengthUnit, Option(help="Of a table.")] = LengthUnit.m,
-    time_unit: Annotated[TimeUnit, Option(help="Of a table.")] = TimeUnit.s,
-    rig: Rig = "emulator",
-    participant: Participant = "replay",
-    out: Out = RECORDINGS,
-    seed: Seed = None,
-    trials: Trials = None,
-    rate_hz: Rate = None,
-    fast: Fast = False,
-    headless: Headless = False,
-    stream: Stream = STREAM,
-    learner: Annotated[Learner, Option(hidden=True)] = Learner.none,  # a replay has none
-    json: Json = False,
-) -> None:
-    """Play real or recorded reaches through the emulator and the controller."""
-    if verify:
-        from .recordings import verify_recording
-
-        raise typer.Exit(verify_recording(file, json))
-    from .sessions import Options, TableFormat, replay_file
-
-    options = Options(rig, participant, out, seed, trials, rate_hz, fast, headless, stream, json)
-    table = TableFormat(column or [], length_unit.value, time_unit.value)
-    raise typer.Exit(replay_file(file, protocol, table, options))
-
-
-@app.command()
-def export(
-    file: Annotated[Path, Argument(help="A recording.")],
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="By default a folder beside the recording.")
-    ] = None,
-    format: Annotated[Format, Option(case_sensitive=False)] = Format.csv,
-    json: Json = False,
-) -> None:
-    """Write a recording's samples and trials as tables."""
-    from .recordings import export_recording
-
-    export_recording(file, out, json)
 
 
 def main() -> None:
+    interrupts.install()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are tiny; idle threads spin
-    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="replace")  # any terminal, not only UTF-8
+    for stream in ("stdout", "stderr"):
+        if getattr(sys, stream) is None:  # closed by the shell
+            setattr(sys, stream, open(os.devnull, "w"))  # noqa: PTH123, SIM115
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="replace", line_buffering=True)
     try:
+        from .commands import app
+
         app()
-    except (InputError, DeviceError) as error:
-        print(f"reachloop: {error}", file=sys.stderr)
-        sys.exit(Status.BAD_INPUT if isinstance(error, InputError) else Status.STOPPED)
+    except KeyboardInterrupt:
+        sys.exit(Status.INTERRUPTED)
+    except (InputError, DeviceError, OSError) as error:
+        with suppress(OSError):
+            print(f"reachloop: {error}", file=sys.stderr)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # output that failed must not be tried again
+        sys.exit(Status.STOPPED if isinstance(error, DeviceError) else Status.BAD_INPUT)

@@ -38,7 +38,7 @@ class Progress:
         match topic:
             case "session":
                 self._started = True
-                self._lines.put(summary.title(self._plan))
+                self._lines.put(f"{summary.title(self._plan)}, on {message['stream']}")
             case "event" if message["kind"] == "trial_start":
                 self._trial = message
             case "event" if message["kind"] == "phase":

@@ -3,7 +3,7 @@
 import json
 import secrets
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -89,10 +89,15 @@ def _run(options: Options, **planned: Any) -> Status:
     with closing(Progress(plan, live=not options.headless)) as progress:
         summary = run_session(plan, [progress.hear])
     status, explanation = STOP_REASONS[summary["stop_reason"]]
-    with suppress(OSError):  # a closed terminal is one of the reasons to be here
+    try:
         if explanation:
             print(f"reachloop: {explanation.format(**summary)}", file=sys.stderr)
         print(json.dumps(summary) if options.json else describe(plan, summary, progress.beliefs))
+    except OSError:
+        if (
+            status == Status.OK
+        ):  # else the stop matters more, and a closed terminal may be its cause
+            raise
     return status
 
 

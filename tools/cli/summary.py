@@ -16,7 +16,8 @@ _STOPS = {
     "readings_lost": _SAFETY + "the drives did not answer for limits.lost_after_s.",
     "drive": _SAFETY + "a drive reported a fault, or had no command for drives.watchdog_s.",
     "unrecorded": _SAFETY + "the session fell seconds behind the servo, and could not record.",
-    "recording_failed": "Stopped, because the recording could not be written: {error}.",
+    "recording_failed": "Stopped, because the recording could not be written: {error}. "
+    "It may lack the last trial.",
     "participant_absent": "Stopped: for two minutes the hand did not settle at the start, or the "
     "fingertip was not seen at its home.",
 }
