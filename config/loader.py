@@ -4,11 +4,13 @@ import difflib
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from shlex import quote
 from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from .calibration import Calibration, calibration_path
 from .errors import InputError
 from .files import read_text
 from .protocol import Protocol
@@ -17,7 +19,11 @@ from .schema import Section
 
 S = TypeVar("S", bound=Section)
 MAX_BYTES = 1_000_000
-KEYWORD_KEYS = ("kind", "link")  # their values are words of ours, so letter case is no matter
+KEYWORD_KEYS = (
+    "kind",
+    "link",
+    "on_stop",
+)  # their values are words of ours, so letter case is no matter
 
 
 def load_protocol(source: str) -> Protocol:
@@ -28,6 +34,31 @@ def load_protocol(source: str) -> Protocol:
 def load_rig(source: str) -> Rig:
     """Read a TOML file, or the built-in rig of that name."""
     return _load(Rig, source, Path(__file__).parent / "rigs")
+
+
+def load_calibrated_rig(source: str) -> Rig:
+    """A real rig comes with its calibration, or not at all."""
+    rig = load_rig(source)
+    if not rig.is_hardware:
+        return rig
+    path, remedy = calibration_path(Path(source)), f"Run: reachloop calibrate --rig {quote(source)}"
+    if not Path(source).is_file():
+        example = Path(__file__).parent / "rigs" / "example.toml"
+        raise InputError(f"{source}: is only a pattern. Copy {example}, and correct its values.")
+    if not path.is_file():
+        raise InputError(
+            f"{source}: a real rig needs a calibration, and {path} is missing. {remedy}"
+        )
+    try:
+        calibration = Calibration.model_validate_json(read_text(path, MAX_BYTES))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{path}: {_explain(problem, Calibration)} {remedy}") from error
+    if changed := [
+        k for k, value in rig.mechanics.items() if calibration.mechanics.get(k) != value
+    ]:
+        raise InputError(f"{source}: {changed[0]} has changed since {path} was made. {remedy}")
+    return rig.model_copy(update={"calibration": calibration})
 
 
 def _load(schema: type[S], source: str, folder: Path) -> S:
@@ -74,8 +105,12 @@ def _explain(problem: ErrorDetails, schema: type[Section]) -> str:
             return f"{place}: has no 'kind'. Add it."
         case "value_error":
             return f"{place}: {problem['ctx']['error']}.".removeprefix(": ")
-    given = "" if isinstance(problem["input"], dict | list) else f", not {problem['input']!r}"
-    return f"{place}: {problem['msg'].replace('Input should', 'should')}{given}."
+    given = (
+        ""
+        if not place or isinstance(problem["input"], dict | list)
+        else f", not {problem['input']!r}"
+    )
+    return f"{place}: {problem['msg'].replace('Input should', 'should')}{given}.".removeprefix(": ")
 
 
 def _suggest(place: tuple[int | str, ...], schema: type[Section]) -> str:

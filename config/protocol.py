@@ -54,16 +54,24 @@ class OutwardField(Section):
     gain_n_s_m: Number
 
 
+class Channel(Section):
+    """Walls that keep the hand on a straight line, on the way out only."""
+
+    kind: Literal["channel"]
+    stiffness_n_m: Positive = 4000.0
+    damping_n_s_m: Positive = 30.0
+
+
 class Block(Section):
     name: Name
     trials: Count
-    field: OutwardField | None = None
+    field: Annotated[OutwardField | Channel, Field(discriminator="kind")] | None = None
     cursor_shift_m: Annotated[Number, Field(ge=-0.2, le=0.2)] = 0.0
     ramp: Annotated[bool, Strict()] = False
 
     @property
     def gain_n_s_m(self) -> float:
-        return self.field.gain_n_s_m if self.field else 0.0
+        return self.field.gain_n_s_m if isinstance(self.field, OutwardField) else 0.0
 
 
 class Protocol(Section):

@@ -1,15 +1,17 @@
 """A rig: the robot, the fingertip tracker, the safety limits, and the emulator's physics."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, Strict, model_validator
 
 from .adaptation import Learning
+from .calibration import Affine, Calibration, Direction
 from .schema import Count, Name, NonNegative, Number, Point, Positive, Section
 
 MIN_RATE_HZ, MAX_RATE_HZ = 500, 20_000
 Scale = Annotated[Number, Field(ge=0.5, le=10)]
+DOCK_MARGIN_M = 0.005
 MIN_BEND_RAD = math.radians(15)  # nearer to straight or folded, a two-link arm is near singular
 
 
@@ -20,16 +22,30 @@ def reach_range_m(first_m: float, second_m: float) -> tuple[float, float]:
 
 
 class Linkage(Section):
-    kind: Literal["parallelogram"] = "parallelogram"
+    kind: Literal["parallelogram", "serial", "five-bar"] = "parallelogram"
     base_m: Point = (0.0, 0.72)
+    second_base_m: Point | None = None
+    mirrored: Annotated[bool, Strict()] = False
     shoulder_link_m: Positive = 0.4064
     elbow_link_m: Positive = 0.51435
+    dock_m: Point = (0.0, -0.05)
+
+    @model_validator(mode="after")
+    def _has_its_bases(self) -> Self:
+        if (self.kind == "five-bar") != (self.second_base_m is not None):
+            raise ValueError("a five-bar needs a second_base_m, and no other kind has one")
+        if self.kind == "five-bar" and self.mirrored:
+            raise ValueError("a five-bar is its own mirror image; remove mirrored")
+        return self
 
 
 class Drives(Section):
+    port: Name | None = None
     shoulder_id: Annotated[Count, Field(le=126)] = 1
     elbow_id: Annotated[Count, Field(le=126)] = 2
     reduction: Positive = 8.0
+    counts_per_turn: Count = 16384
+    on_stop: Literal["brake", "coast"] = "brake"
     delay_s: Annotated[NonNegative, Field(le=0.005)] = 0.0008
     watchdog_s: Annotated[Number, Field(ge=0.005, le=5)] = 0.08
 
@@ -40,13 +56,29 @@ class Drives(Section):
         return self
 
 
+class Switches(Section):
+    """Pins of the shoulder drive's aux1, which read 1 while their contact is closed."""
+
+    handle_pin: Annotated[int, Strict(), Field(ge=0, le=5)] = 1  # 0 if the handle has no switch
+    emergency_pin: Annotated[Count, Field(le=5)] = 2
+
+    @model_validator(mode="after")
+    def _are_two(self) -> Self:
+        if self.handle_pin == self.emergency_pin:
+            raise ValueError("handle_pin and emergency_pin must differ")
+        return self
+
+
 class Control(Section):
+    lightest_kg: Positive = 0.65
     velocity_bandwidth_hz: Annotated[Number, Field(ge=15, le=200)] = 30.0
+    spring_bandwidth_hz: Annotated[Number, Field(ge=15, le=200)] = 55.0
     passive_stiffness_n_m: Annotated[Positive, Field(le=10_000)] = 4000.0
     passive_damping_n_s_m: Annotated[Positive, Field(le=100)] = 40.0
 
 
 class Tracker(Section):
+    port: Name | None = None
     origin_m: Point = (-0.6, 0.0)
     home_m: Point = (-0.35, 0.0)
     home_radius_m: Positive = 0.03
@@ -62,6 +94,9 @@ class Limits(Section):
     max_passive_speed_m_s: Positive = 0.5
     stale_after_s: Annotated[Number, Field(ge=0.003, le=0.05)] = 0.01
     lost_after_s: Annotated[Positive, Field(le=5)] = 0.25
+    max_jump_m: Positive = 0.002
+    max_temperature_c: Positive = 70.0
+    min_dexterity: Annotated[Positive, Field(lt=1)] = 0.2
     min_x_m: Number = -0.25
     max_x_m: Number = 0.25
     min_y_m: Number = -0.10
@@ -84,7 +119,8 @@ class EmulatedRobot(Section):
     handle_kg: Positive = 0.35
     dry_friction_nm: NonNegative = 0.05
     viscous_friction_nm_s: NonNegative = 0.05
-    encoder_counts_per_turn: Count = 16384
+    directions: tuple[Direction, Direction] = (1, 1)
+    force_scale: Positive = 1.0
     torque_bandwidth_hz: Positive = 200.0
 
 
@@ -108,27 +144,62 @@ class Rig(Section):
     rate_hz: Annotated[Count, Field(ge=MIN_RATE_HZ, le=MAX_RATE_HZ)] = 1000
     linkage: Linkage = Field(default_factory=Linkage)
     drives: Drives = Field(default_factory=Drives)
+    switches: Switches = Field(default_factory=Switches)
     control: Control = Field(default_factory=Control)
     tracker: Tracker = Field(default_factory=Tracker)
     limits: Limits = Field(default_factory=Limits)
-    emulator: Emulator
+    emulator: Emulator = Field(default_factory=Emulator)
+    calibration: Calibration | None = None  # from the file beside the rig's
+
+    @property
+    def is_hardware(self) -> bool:
+        return self.drives.port is not None
+
+    @property
+    def mechanics(self) -> dict[str, Any]:
+        """What a calibration rests on."""
+        drives = self.drives.model_dump(include={"shoulder_id", "elbow_id", "reduction"})
+        return self.linkage.model_dump(mode="json") | drives
+
+    @property
+    def tracker_to_workspace(self) -> Affine:
+        x_m, y_m = self.tracker.origin_m
+        nominal = ((1.0, 0.0, x_m), (0.0, 1.0, y_m))
+        return self.calibration.tracker_to_workspace if self.calibration else nominal
+
+    def emulated(self) -> Self:
+        """The same rig, with the emulator in place of its devices."""
+        parts = {name: getattr(self, name) for name in ("drives", "tracker")}
+        portless = {name: part.model_copy(update={"port": None}) for name, part in parts.items()}
+        return self.model_copy(update=portless | {"calibration": None})
+
+    @model_validator(mode="after")
+    def _is_real_or_emulated(self) -> Self:
+        if (self.drives.port is None) != (self.tracker.port is None):
+            raise ValueError("a real rig needs both drives.port and tracker.port")
+        if not self.is_hardware and "emulator" not in self.model_fields_set:
+            raise ValueError("a rig needs drives.port and tracker.port, or an [emulator] section")
+        return self
 
     @model_validator(mode="after")
     def _linkage_covers_the_workspace(self) -> Self:
-        (x, y), limits = self.linkage.base_m, self.limits
+        linkage, limits = self.linkage, self.limits
         if not (limits.min_x_m < limits.max_x_m and limits.min_y_m < limits.max_y_m):
             raise ValueError(f"the workspace in [limits] ({limits.workspace()}) is empty")
-        across = (limits.min_x_m - x, x - limits.max_x_m)
-        along = (limits.min_y_m - y, y - limits.max_y_m)
-        nearest = math.hypot(max(0, *across), max(0, *along))
-        furthest = math.hypot(min(across), min(along))
-        near, far = reach_range_m(self.linkage.shoulder_link_m, self.linkage.elbow_link_m)
-        if not near <= nearest <= furthest <= far:
-            raise ValueError(
-                f"the workspace in [limits] lies {nearest:.2f} to {furthest:.2f} m from the "
-                f"linkage's base_m, but its links work from {near:.2f} to {far:.2f} m; "
-                "shrink the workspace or correct [linkage]"
-            )
+        if not limits.contain(linkage.dock_m, DOCK_MARGIN_M):
+            raise ValueError(f"linkage.dock_m must lie inside the workspace ({limits.workspace()})")
+        near, far = reach_range_m(linkage.shoulder_link_m, linkage.elbow_link_m)
+        for x, y in (linkage.base_m, linkage.second_base_m or linkage.base_m):
+            across = (limits.min_x_m - x, x - limits.max_x_m)
+            along = (limits.min_y_m - y, y - limits.max_y_m)
+            nearest = math.hypot(max(0, *across), max(0, *along))
+            furthest = math.hypot(min(across), min(along))
+            if not near <= nearest <= furthest <= far:
+                raise ValueError(
+                    f"the workspace in [limits] lies {nearest:.2f} to {furthest:.2f} m from the "
+                    f"linkage's base, but its links work from {near:.2f} to {far:.2f} m; "
+                    "shrink the workspace or correct [linkage]"
+                )
         return self
 
     @model_validator(mode="after")

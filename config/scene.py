@@ -2,12 +2,18 @@
 
 from typing import Literal
 
+from pydantic import ConfigDict
+
 from .schema import Point, Section
 
-Cue = Literal["hold", "reach", "finger_home", "point_to_target", "relax", "point_to_hand", "done"]
+Cue = Literal[
+    "hold", "reach", "finger_home", "point_to_target", "relax", "point_to_hand", "paused", "done"
+]
 
 
 class Scene(Section):
+    model_config = ConfigDict(defer_build=False)  # not in the middle of a session
+
     trial: int
     cue: Cue
     start_m: Point | None = None

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .protocol import Protocol, Reach, Step
+from .protocol import Channel, Protocol, Reach, Step
 from .schema import Point
 
 
@@ -17,6 +17,8 @@ class Trial:
     start_m: Point
     steps: tuple[tuple[Step, Point], ...]  # each with the position that it uses on this trial
     least_s: float = 0.0  # from the go cue to the end of the reach step
+    channel: Channel | None = None
+    attempt: int = 1
 
 
 def schedule(protocol: Protocol, seed: int) -> list[Trial]:
@@ -32,6 +34,7 @@ def schedule(protocol: Protocol, seed: int) -> list[Trial]:
                     block=block.name,
                     gain_n_s_m=_between(gain_before, block.gain_n_s_m, *ramp),
                     cursor_shift_m=_between(shift_before, block.cursor_shift_m, *ramp),
+                    channel=block.field if isinstance(block.field, Channel) else None,
                     start_m=protocol.start_m,
                     steps=tuple(zip(protocol.steps, map(next, positions), strict=True)),
                 )

@@ -6,24 +6,23 @@ import struct
 import time
 from typing import Protocol
 
-import serial
-
+from ..config.calibration import Affine
 from ..config.errors import DeviceError
-from ..config.rig import Tracker
 from ..config.schema import Point
 
 RATE_HZ = 120
-BAUD = 115_200
 PATIENCE_S = 10.0
 BINARY, CENTIMETRES, CONTINUOUS = 1, 2, 8  # the flags of a status record
 
-# Saved settings replace the factory's, so all that we rely on is set: stop streaming, centimetres,
-# binary, position only, the +x hemisphere, sensor 1 alone. Then ask for the status.
-SETUP = b"cufO1,2,1\rH1,1,0,0\rl1,1\rl2,0\rl3,0\rl4,0\rS"
-STATUS = re.compile(rb"21S([0-9A-F]{3}).{47}\r\n", re.DOTALL)
+# Saved settings replace the factory's, so all that we rely on is set: end any half-sent command,
+# lift a pause, stop streaming, centimetres, binary, position only, the +x hemisphere, sensor 1
+# alone. Then ask for the status.
+SETUP = b"\r\x11cufO1,2,1\rH1,1,0,0\rl1,1\rl2,0\rl3,0\rl4,0\rS"
+STATUS = re.compile(rb"21S([0-9A-F]{3})(.{47})\r\n", re.DOTALL)
 # Binary data can hold CR LF, so a record is known by its header, length and trailer together.
 RECORD = re.compile(rb"01([ a-zA-Z])(.{12})\r\n", re.DOTALL)
-RECORD_BYTES = 17
+RECORD_BYTES, READ_BYTES = 17, 4096
+EMULATOR_ID = b"reachloop emulator"
 
 
 class Port(Protocol):
@@ -32,38 +31,57 @@ class Port(Protocol):
     def write(self, data: bytes, /) -> object: ...
 
 
-def open_port(path: str) -> serial.Serial:
-    return serial.Serial(path, BAUD, timeout=0, write_timeout=PATIENCE_S, exclusive=True)
-
-
 class Fastrak:
-    def __init__(self, port: Port, tracker: Tracker) -> None:
-        self._port, self._origin_m, self._unread = port, tracker.origin_m, b""
-        port.write(SETUP)
-        if self._status_flags() & (BINARY | CENTIMETRES | CONTINUOUS) != BINARY | CENTIMETRES:
-            raise DeviceError("The fingertip tracker did not take its settings. Restart it.")
-        port.write(b"C")
+    """The fingertip must stay on the +x and the +z side of the transmitter.
 
-    def _status_flags(self) -> int:
+    A sensor that crosses to −x is reported at its mirror image through the origin, with no error.
+    That shows as a negative z.
+    """
+
+    def __init__(self, port: Port, to_workspace: Affine) -> None:
+        self._port, self._to_workspace, self._unread = port, to_workspace, b""
+        self.is_flipped = False
+        try:
+            port.write(SETUP)
+            flags, text = self._status().groups()
+            port.write(b"C")
+        except OSError as error:
+            raise DeviceError("The fingertip tracker's port has gone. Check its cable.") from error
+        if int(flags, 16) & (BINARY | CENTIMETRES | CONTINUOUS) != BINARY | CENTIMETRES:
+            raise DeviceError("The fingertip tracker did not take its settings. Restart it.")
+        self.is_emulated = EMULATOR_ID in text
+
+    def _status(self) -> re.Match[bytes]:
         reply, deadline_s = b"", time.monotonic() + PATIENCE_S
-        while not (status := STATUS.search(reply := reply + self._port.read(4096))):
+        while not (status := STATUS.search(reply := reply + self._port.read(READ_BYTES))):
             if time.monotonic() > deadline_s:
-                raise DeviceError("The fingertip tracker does not answer. Check its cable.")
+                raise DeviceError(
+                    "The fingertip tracker does not answer. Check its cable, and that its "
+                    "switches are set to 115200 baud."
+                )
             time.sleep(0.002)
-        return int(status[1], 16)
+        return status
 
     def read(self) -> list[Point]:
         """The good samples that have arrived, oldest first, in the workspace's coordinates."""
         try:
-            data = self._unread + self._port.read(4096)
+            data = self._unread + self._port.read(READ_BYTES)
         except OSError:  # unplugged, which is silence
             return []
         points, end = [], 0
-        origin_x_m, origin_y_m = self._origin_m
+        (xx, xy, x_m), (yx, yy, y_m) = self._to_workspace
         for record in RECORD.finditer(data):
-            x_cm, y_cm, _ = struct.unpack("<3f", record[2])
-            if record[1] == b" " and math.isfinite(x_cm + y_cm):
-                points.append((origin_x_m + x_cm / 100, origin_y_m + y_cm / 100))
+            x_cm, y_cm, z_cm = struct.unpack("<3f", record[2])
+            if record[1] == b" " and math.isfinite(x_cm + y_cm + z_cm):
+                self.is_flipped = z_cm < 0
+                if not self.is_flipped:
+                    x, y = x_cm / 100, y_cm / 100
+                    points.append((xx * x + xy * y + x_m, yx * x + yy * y + y_m))
             end = record.end()
         self._unread = data[end:][1 - RECORD_BYTES :]
         return points
+
+    def discard(self) -> None:
+        """Drop what piled up while nobody was reading, which would pass for fresh."""
+        while self._port.read(READ_BYTES):
+            pass

@@ -25,7 +25,7 @@ class Link(Protocol):
 
 
 class Robot(Protocol):
-    """No call may block. `write` and `stop` also ask for the next reading."""
+    """No call may block. Each that sends also asks for the next reading."""
 
     def read(self, reading: Reading) -> None:
         """Take what has arrived, and set `reading.fresh` if both joints are new."""
@@ -34,4 +34,7 @@ class Robot(Protocol):
         """Send the motors' torques, and return whether all of the command left."""
 
     def stop(self) -> bool:
-        """Switch the motors off."""
+        """Let the motors brake or coast, as the rig says. They must not hold a position."""
+
+    def reset(self) -> bool:
+        """Switch the motors off, and clear whatever the drives have latched."""

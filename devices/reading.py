@@ -11,10 +11,13 @@ class MotorReading(Struct):
     code: Byte
     faulted: bool
     temperature_c: Byte
+    uptime_ms: Int32  # in the answer to a reset, otherwise 0; it wraps
 
 
 class Reading(Struct):
     shoulder: MotorReading
     elbow: MotorReading
     fresh: bool  # if not, the motors' fields are the last that came
+    released: bool  # the handle's switch is open
+    emergency: bool  # the emergency stop's contact is open
     garbled_lines: Int32  # so far

@@ -15,6 +15,7 @@ from ..config.jit import jit, methods
 from ..config.struct import Bytes, Int32, Rows, Struct
 
 NS_PER_S = 1_000_000_000
+SERVO_PRIORITY = 80
 MAX_SPIN_NS = 100_000
 CLOCK_MONOTONIC = TIMER_ABSTIME = POLLIN = 1
 MCL_CURRENT, MCL_ONFAULT = 1, 4
@@ -22,7 +23,10 @@ PR_SET_PDEATHSIG, PR_SET_TIMERSLACK = 1, 29
 
 
 def _libc(name: str, arguments: int) -> Callable[..., int]:
-    """A C function of integers and addresses. Unlike a ctypes pointer, this can be cached."""
+    """A C function of integers and addresses. Unlike a ctypes pointer, this can be cached.
+
+    Only compiled code can call it, unless compiling is switched off.
+    """
     if numba.config.DISABLE_JIT:
         return lambda *values: int(getattr(ctypes.CDLL(None), name)(*map(ctypes.c_long, values)))
     signature = types.int32(*[types.intp] * arguments)

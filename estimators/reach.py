@@ -19,6 +19,8 @@ class Sample(Struct):
     delivered_x_n: float
     delivered_y_n: float
     outward: bool
+    returning: bool
+    paused: bool
 
 
 @jit
@@ -36,6 +38,8 @@ class Measures(Struct):
     extent_m: float  # from the start to the turnaround, the point furthest from it
     error_m: float  # the turnaround's offset to the right of the line
     peak_speed_m_s: float
+    going_out: bool  # a pause on the way out takes the load away, but the reach goes on
+    turned_back: bool
     sum_push_by_speed: float
     sum_speed_squared: float
 
@@ -43,13 +47,17 @@ class Measures(Struct):
 @entry
 def add_samples(measures: Measures, line: Line, samples: Rows) -> None:
     for sample in samples:
+        measures.going_out = sample.outward or (measures.going_out and sample.paused)
+        measures.turned_back |= sample.returning
+        if not (measures.going_out or sample.returning):
+            continue
         x_m, y_m = sample.x_m - line.start_x_m, sample.y_m - line.start_y_m
         distance_m = math.hypot(x_m, y_m)
         if distance_m > measures.extent_m:
             measures.extent_m, measures.error_m = distance_m, rightward(line, x_m, y_m)
         speed_m_s = ahead(line, sample.vx_m_s, sample.vy_m_s)
         push_n = -rightward(line, sample.delivered_x_n, sample.delivered_y_n)
-        if sample.outward and speed_m_s > 0 and np.isfinite(push_n):
+        if measures.going_out and speed_m_s > 0 and np.isfinite(push_n):
             measures.peak_speed_m_s = max(measures.peak_speed_m_s, speed_m_s)
             measures.sum_push_by_speed += push_n * speed_m_s
             measures.sum_speed_squared += speed_m_s**2

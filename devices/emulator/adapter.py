@@ -4,14 +4,15 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from ...config.faults import Kind
 from ...config.jit import entry, jit, methods
 from ...config.struct import Bytes, Rows, Struct
 from ..interfaces import Clock
 from ..moteus import registers as reg
-from ..moteus.driver import FRAME_LENGTHS
 from ..moteus.text import MAX_LINE, SPACE, Frame, Line, ascii_bytes, ends_line, parse_frame, put_hex
 from ..system import NS_PER_S, FileLink, WallClock, wait_readable
 from .drive import Drive, handle
+from .mishap import happening
 from .plant import Plant, advance
 
 SEND, OK, ERROR = (
@@ -20,6 +21,7 @@ SEND, OK, ERROR = (
     ascii_bytes("ERR invalid data\r\n"),
 )
 RECEIVED, FLAGS = ascii_bytes("rcv "), ascii_bytes(" e B F r x-1\r\n")
+FRAME_LENGTHS = (*range(9), 12, 16, 20, 24, 32, 48, 64)
 BUFFER_BYTES = 4096
 IDLE_MS = 2
 
@@ -72,12 +74,20 @@ def serve(
 
 @jit
 def accept(adapter: Adapter, plant: Plant, data: Bytes) -> None:
+    fault, printed = happening(plant.mishap, plant.progress.t_s), adapter.output_length
+    if fault == Kind.SILENCE or fault == Kind.UNPLUG:
+        return
     for byte in data:
         if ends_line(adapter.line, byte):
             if adapter.output_length > BUFFER_BYTES - 2 * MAX_LINE:
                 adapter.output_length = 0  # nobody is reading
             _run_line(adapter, plant)
             adapter.line.length = 0
+    if fault == Kind.GARBAGE:
+        for at in range(printed, adapter.output_length):
+            adapter.output[at] = (37 * at + 11) % 256
+    if plant.shoulder.state[reg.MODE] == reg.MODE_POSITION:
+        plant.mishap.first_tick_s = min(plant.mishap.first_tick_s, plant.progress.t_s)
 
 
 @jit

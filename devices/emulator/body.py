@@ -11,6 +11,7 @@ from ...config.rig import Rig, reach_range_m
 from ...config.schema import Point
 from ...config.struct import Struct
 from .chain import Chain, Links, cross, hand_force_n, inertial_force_n, joint_rates, links_to
+from .mechanism import Mechanism, Stance, resisting_n, stance_at
 from .motion import Effort, Motion, Stroke
 
 # The arm of Shadmehr & Mussa-Ivaldi (1994). Impedance is for shoulder and relative elbow angles.
@@ -19,38 +20,22 @@ ARM_INERTIA = {"first_kg_m2": 0.2321, "second_kg_m2": 0.0737, "coupling_kg_m2": 
 SHOULDER_NM_RAD, CROSSED_NM_RAD, ELBOW_NM_RAD = 15.0, 6.0, 16.0
 DAMPING_S = 0.15  # viscosity over stiffness
 RELAXED_SHARE = 0.2  # of the resting viscosity; a relaxed arm has no stiffness
-STICKING_RAD_S = 0.02  # dry friction builds up smoothly over this speed
 
 
 class Body(Struct):
     position_m: complex
     velocity_m_s: complex
-    linkage: Chain
+    mechanism: Mechanism
     arm: Chain
-    handle_kg: float
-    dry_friction_nm: float
-    viscous_friction_nm_s: float
     impedance_scale: float
+    let_go: bool  # the arm is off the handle
 
     @classmethod
     def of(cls, rig: Rig, position_m: complex, impedance_scale: float) -> Self:
-        robot, person = rig.emulator.robot, rig.emulator.person
-        linkage = Chain.new(
-            base_m=complex(*rig.linkage.base_m),
-            first_m=rig.linkage.shoulder_link_m,
-            second_m=rig.linkage.elbow_link_m,
-            first_kg_m2=robot.shoulder_inertia_kg_m2,
-            second_kg_m2=robot.elbow_inertia_kg_m2,
-        )
-        shoulder_m = complex(*person.shoulder_m)
+        shoulder_m = complex(*rig.emulator.person.shoulder_m)
         arm = Chain.new(base_m=shoulder_m, first_m=UPPER_ARM_M, second_m=FOREARM_M, **ARM_INERTIA)
-        return cls.new(
-            position_m=position_m,
-            linkage=linkage,
-            arm=arm,
-            impedance_scale=impedance_scale,
-            **robot.model_dump(include={"handle_kg", "dry_friction_nm", "viscous_friction_nm_s"}),
-        )
+        parts = {"mechanism": Mechanism.of(rig), "arm": arm}
+        return cls.new(position_m=position_m, impedance_scale=impedance_scale, **parts)
 
 
 def require_within_reach(rig: Rig, positions: Iterable[tuple[str, Point]]) -> None:
@@ -64,36 +49,27 @@ def require_within_reach(rig: Rig, positions: Iterable[tuple[str, Point]]) -> No
 
 
 @jit
-def acceleration_m_s2(body: Body, force_n: complex, stroke: Stroke, planned: Motion) -> complex:
-    """What the muscles, and this other force on the handle, do to the hand."""
-    linkage, arm = links_to(body.linkage, body.position_m), links_to(body.arm, body.position_m)
-    net_n = force_n + _muscle_force_n(body, arm, stroke, planned)
-    net_n -= _needed_n(body, linkage, arm, body.velocity_m_s, 0j)
-    mass_x, mass_y = (
-        _needed_n(body, linkage, arm, 0j, 1 + 0j),
-        _needed_n(body, linkage, arm, 0j, 1j),
-    )
+def acceleration_m_s2(
+    body: Body, stance: Stance, force_n: complex, stroke: Stroke, planned: Motion
+) -> complex:
+    """What the muscles, and this other force on the handle, do to it."""
+    arm = links_to(body.arm, body.position_m)
+    net_n = force_n - _needed_n(body, stance, arm, body.velocity_m_s, 0j)
+    if not body.let_go:
+        net_n += _muscle_force_n(body, arm, stroke, planned)
+    mass_x, mass_y = _needed_n(body, stance, arm, 0j, 1 + 0j), _needed_n(body, stance, arm, 0j, 1j)
     return complex(cross(net_n, mass_y), cross(mass_x, net_n)) * (1 / cross(mass_x, mass_y))
 
 
 @jit
 def _needed_n(
-    body: Body, linkage: Links, arm: Links, velocity_m_s: complex, acceleration: complex
+    body: Body, stance: Stance, arm: Links, velocity_m_s: complex, acceleration: complex
 ) -> complex:
-    """The force that a motion takes: the inertia of all three parts, and the robot's friction."""
-    first_rad_s, second_rad_s = joint_rates(linkage, velocity_m_s)
-    return (
-        body.handle_kg * acceleration
-        + inertial_force_n(body.linkage, linkage, velocity_m_s, acceleration)
-        + inertial_force_n(body.arm, arm, velocity_m_s, acceleration)
-        + hand_force_n(linkage, _friction_nm(body, first_rad_s), _friction_nm(body, second_rad_s))
-    )
-
-
-@jit
-def _friction_nm(body: Body, rate_rad_s: float) -> float:
-    dry_nm_s = body.dry_friction_nm / math.sqrt(rate_rad_s**2 + STICKING_RAD_S**2)
-    return (dry_nm_s + body.viscous_friction_nm_s) * rate_rad_s
+    """The force that a motion of the robot and the arm takes."""
+    force_n = resisting_n(body.mechanism, stance, velocity_m_s, acceleration)
+    if not body.let_go:
+        force_n += inertial_force_n(body.arm, arm, velocity_m_s, acceleration)
+    return force_n
 
 
 @jit
@@ -102,16 +78,14 @@ def _muscle_force_n(body: Body, arm: Links, stroke: Stroke, planned: Motion) -> 
     upper_rad_s, fore_rad_s = joint_rates(arm, body.velocity_m_s)
     if stroke.effort == Effort.RELAXED:
         return RELAXED_SHARE * DAMPING_S * _spring_n(arm, -upper_rad_s, -fore_rad_s)
-    meant, linkage = (
-        links_to(body.arm, planned.position_m),
-        links_to(body.linkage, planned.position_m),
-    )
+    meant = links_to(body.arm, planned.position_m)
+    stance = stance_at(body.mechanism, planned.position_m)
     meant_upper_rad_s, meant_fore_rad_s = joint_rates(meant, planned.velocity_m_s)
     upper_rad = _angle_rad(arm.first, meant.first) + DAMPING_S * (meant_upper_rad_s - upper_rad_s)
     fore_rad = _angle_rad(arm.second, meant.second) + DAMPING_S * (meant_fore_rad_s - fore_rad_s)
     forward_m_s = max((planned.velocity_m_s * stroke.ahead.conjugate()).real, 0.0)
     return (
-        _needed_n(body, linkage, meant, planned.velocity_m_s, planned.acceleration_m_s2)
+        _needed_n(body, stance, meant, planned.velocity_m_s, planned.acceleration_m_s2)
         - 1j * stroke.ahead * stroke.expected_gain_n_s_m * forward_m_s
         + body.impedance_scale * _spring_n(arm, upper_rad, fore_rad)
     )

@@ -14,6 +14,7 @@ class Chain(Struct):
     base_m: complex
     first_m: float
     second_m: float
+    mirrored: bool
     # Inertias for the links' absolute angles; the coupling acts by the cosine between them.
     first_kg_m2: float
     second_kg_m2: float
@@ -39,12 +40,12 @@ def cross(a: complex, b: complex) -> float:
 
 @jit
 def links_to(chain: Chain, hand_m: complex) -> Links:
-    """The pose whose second link turns left from the first, as a right arm's does."""
+    """Unless the chain is mirrored, the second link turns left from the first, as a right arm's."""
     span = hand_m - chain.base_m
     span_m2 = dot(span, span)
     along = (1 + (chain.first_m**2 - chain.second_m**2) / span_m2) / 2
     aside = math.sqrt(max(chain.first_m**2 / span_m2 - along**2, 1e-4))  # never quite straight
-    first = span * complex(along, -aside)
+    first = span * complex(along, aside if chain.mirrored else -aside)
     return Links(first, span - first)
 
 

@@ -14,39 +14,51 @@ from ..moteus.text import MAX_FRAME, Frame
 # The controller's own configuration.
 KP_NM_TURN, KD_NM_S_TURN, MAX_TORQUE_NM, DEFAULT_WATCHDOG_S = 4.0, 0.05, 5.0, 0.1
 SUPPLY_V, BOARD_C = 24.0, 31.0
+BRAKE_NM_S_TURN = 0.15  # of the motor with its windings shorted
 
 
 class Drive(Struct):
     can_id: int
-    reduction: float
+    reduction: float  # negative if the motor's turns rise clockwise
+    force_scale: float
     counts_per_turn: float
+    offset_counts: float  # unknown to the host, and new at each power-up
     lag_s: float
     joint_rad: float
+    turns_s: float
+    frozen: bool  # the encoder
+    unpowered: bool  # the motor
+    powered_up_s: float
     deadline_s: float  # of the watchdog
     state: Annotated[Floats, (np.float64, reg.REGISTERS)]  # what reads return
     command: Annotated[Floats, (np.float64, reg.REGISTERS)]  # what writes set
 
     @classmethod
-    def of(cls, rig: Rig, can_id: int) -> Self:
+    def of(cls, rig: Rig, can_id: int, direction: int, rng: np.random.Generator) -> Self:
+        counts_per_turn, robot = rig.drives.counts_per_turn, rig.emulator.robot
         drive = cls.new(
             can_id=can_id,
-            reduction=rig.drives.reduction,
-            counts_per_turn=rig.emulator.robot.encoder_counts_per_turn,
-            lag_s=1 / (2 * math.pi * rig.emulator.robot.torque_bandwidth_hz),
+            reduction=direction * rig.drives.reduction,
+            force_scale=robot.force_scale,
+            counts_per_turn=counts_per_turn,
+            offset_counts=rng.integers(-counts_per_turn, counts_per_turn),
+            lag_s=1 / (2 * math.pi * robot.torque_bandwidth_hz),
         )
         drive.state[reg.VOLTAGE], drive.state[reg.TEMPERATURE] = SUPPLY_V, BOARD_C
         return drive
 
 
 @jit
-def sense(drive: Drive, link: complex, rate_rad_s: float) -> None:
-    """Turn the encoder with its link."""
-    turned_rad = math.atan2(link.imag, link.real) - drive.joint_rad
+def sense(drive: Drive, direction: complex, rate_rad_s: float, slip_turns: float) -> None:
+    """Turn the encoder with its joint."""
+    turned_rad = math.atan2(direction.imag, direction.real) - drive.joint_rad
     drive.joint_rad += turned_rad - 2 * math.pi * np.rint(turned_rad / (2 * math.pi))
     turns_per_rad = drive.reduction / (2 * math.pi)
-    counts = np.rint(drive.joint_rad * turns_per_rad * drive.counts_per_turn)
-    drive.state[reg.POSITION] = counts / drive.counts_per_turn
-    drive.state[reg.VELOCITY] = rate_rad_s * turns_per_rad
+    drive.turns_s = rate_rad_s * turns_per_rad
+    drive.state[reg.VELOCITY] = 0.0 if drive.frozen else drive.turns_s
+    if not drive.frozen:
+        counts = np.rint((drive.joint_rad * turns_per_rad + slip_turns) * drive.counts_per_turn)
+        drive.state[reg.POSITION] = (counts + drive.offset_counts) / drive.counts_per_turn
 
 
 @jit
@@ -54,10 +66,14 @@ def joint_torque_nm(drive: Drive, t_s: float, dt_s: float) -> float:
     """Run the controller for a moment, and return its mean torque at the joint."""
     if drive.state[reg.MODE] == reg.MODE_POSITION and t_s > drive.deadline_s:
         drive.state[reg.MODE] = reg.MODE_TIMEOUT
-    wanted_nm = _wanted_nm(drive) if drive.state[reg.MODE] == reg.MODE_POSITION else 0.0
+    is_driving = drive.state[reg.MODE] == reg.MODE_POSITION and not drive.unpowered
+    wanted_nm = _wanted_nm(drive) if is_driving else 0.0
     gap_nm, closed = drive.state[reg.TORQUE] - wanted_nm, -math.expm1(-dt_s / drive.lag_s)
     drive.state[reg.TORQUE] -= gap_nm * closed
-    return float(drive.reduction * (wanted_nm + gap_nm * closed * drive.lag_s / dt_s))
+    motor_nm = drive.force_scale * (wanted_nm + gap_nm * closed * drive.lag_s / dt_s)
+    if drive.state[reg.MODE] == reg.MODE_BRAKE:
+        motor_nm -= BRAKE_NM_S_TURN * drive.turns_s
+    return float(drive.reduction * motor_nm)
 
 
 @jit
@@ -78,6 +94,7 @@ def _wanted_nm(drive: Drive) -> float:
 def handle(drive: Drive, request: Frame, reply: Frame, t_s: float) -> None:
     """Answer the reads of a frame, and only then obey its writes, as the firmware does."""
     reply.can_id, reply.length = drive.can_id << 8 | request.can_id >> 8 & 0x7F, 0
+    drive.state[reg.MILLISECONDS] = 1000 * (t_s - drive.powered_up_s)
     at, commanded = 0, False
     while at < request.length:
         subframe = reg.subframe_at(request, at)

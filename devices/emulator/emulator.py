@@ -1,25 +1,26 @@
 """The emulator's parts, put together."""
 
-import json
 import random
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ...config.faults import Injection, Kind
 from ...config.rig import Rig
 from ...config.scene import Scene
-from ...config.schema import Point
 from . import playback
 from .adapter import Adapter
 from .fastrak import EmulatedFastrak
+from .mishap import happening
 from .participant import Participant
-from .plant import Plant
+from .plant import NO_FAULT, Plant
+from .truth import Mind, TruthLog
 
 SPARE_STROKES = 256
+NAIVE = Mind()
 
 
 @dataclass(frozen=True)
@@ -27,41 +28,45 @@ class Casting:
     """Who is emulated: a learner, or a hand that plays `paths`, one on each trial."""
 
     rig: Rig
-    start_m: Point
     seed: int
-    learner: str
-    paths: Sequence[playback.Path]
-    truth_path: Path  # what the emulator knows goes here, and no estimator reads it
+    mind: Mind = NAIVE
+    paths: Sequence[playback.Path] = ()
+    fault: Injection = NO_FAULT
+    recording: Path | None = None  # the truth is logged beside it
+    part: int = 1  # of a resumed session: the same person, with new noise
 
 
 class Emulator:
+    """It powers up with the handle in the dock."""
+
     def __init__(self, casting: Casting, t_s: float) -> None:
-        rig, self._truth_path, self._unwritten = casting.rig, casting.truth_path, ""
-        body_rng, mind_rng = np.random.default_rng(casting.seed).spawn(2)
+        rig, seed, self._truth = casting.rig, casting.seed, TruthLog(casting.recording)
+        body, make_up, *_, noise = np.random.default_rng(seed).spawn(2 + casting.part)
         strokes = SPARE_STROKES + max((len(path.starts_s) for path in casting.paths), default=0)
-        self.plant = Plant.new(rig, complex(*casting.start_m), t_s, body_rng, strokes)
-        self.adapter = Adapter.new()
-        self._person = (
-            playback.Playback(casting.paths, self.plant, complex(*rig.tracker.home_m), self._log)
+        self.plant = Plant.new(rig, complex(*rig.linkage.dock_m), t_s, body, strokes, casting.fault)
+        self.adapter, self._has_fault = Adapter.new(), bool(casting.fault.kind)
+        self.person = (
+            playback.Playback(
+                casting.paths, self.plant, complex(*rig.tracker.home_m), self._truth.add
+            )
             if casting.paths
-            else Participant(rig, casting.learner, self.plant, mind_rng, self._log)
+            else Participant(rig, casting.mind, self.plant, make_up, noise, self._truth.add)
         )
         self.fastrak = EmulatedFastrak(
-            rig.tracker, self._person.fingertip_m, self._now_s, random.Random(casting.seed)
+            rig.tracker, self._fingertip_m, self.now_s, random.Random(seed), self.fault_at
         )
 
     def see(self, message: dict[str, Any]) -> None:
         """Show the person a `scene` message."""
         scene = Scene(**{name: message[name] for name in Scene.model_fields})
-        self._person.see(scene, message["t_ns"] / 1e9)
-        if self._unwritten:
-            # On a full disk it is the recording, beside this file, that stops the session.
-            with suppress(OSError), self._truth_path.open("a", encoding="utf-8") as truth:
-                truth.write(self._unwritten)
-            self._unwritten = ""
+        self.person.see(scene, message["t_ns"] / 1e9)
+        self._truth.save()
 
-    def _now_s(self) -> float:
+    def now_s(self) -> float:
         return float(self.plant.progress.t_s)
 
-    def _log(self, kind: str, **fields: Any) -> None:
-        self._unwritten += json.dumps({"kind": kind, **fields}) + "\n"
+    def fault_at(self, t_s: float) -> int:
+        return happening(self.plant.mishap, t_s) if self._has_fault else Kind.NONE
+
+    def _fingertip_m(self, t_s: float) -> complex:
+        return self.person.fingertip_m(t_s)

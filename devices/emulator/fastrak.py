@@ -6,8 +6,9 @@ import re
 import struct
 from collections.abc import Callable
 
+from ...config.faults import Kind
 from ...config.rig import Tracker
-from ..fastrak import BINARY, CENTIMETRES, CONTINUOUS, RATE_HZ
+from ..fastrak import BINARY, CENTIMETRES, CONTINUOUS, EMULATOR_ID, RATE_HZ
 
 NOISE_M = 0.0002
 HEIGHT_M = 0.05  # of the fingertip, in the transmitter's frame
@@ -32,9 +33,10 @@ class EmulatedFastrak:
         fingertip_m: Callable[[float], complex],
         now_s: Callable[[], float],
         rng: random.Random,
+        fault: Callable[[float], int] = lambda _: Kind.NONE,
     ) -> None:
         self._origin_m, self._fingertip_m = complex(*tracker.origin_m), fingertip_m
-        self._now_s, self._rng = now_s, rng
+        self._now_s, self._rng, self._fault = now_s, rng, fault
         self._flags, self._items = 0, [POSITION_ITEM, ANGLES_ITEM, NEWLINE_ITEM]
         self._input, self._output, self._next_cycle = b"", b"", 0
 
@@ -64,20 +66,23 @@ class EmulatedFastrak:
             self._output += self._record(self._now_s())
         elif command == b"S":
             status = b"21S%03X    F31  103.00" % (0x3F0 + self._flags)
-            self._output += (status + b"emulated").ljust(53) + b"\r\n"
+            self._output += (status + EMULATOR_ID).ljust(53) + b"\r\n"
         elif command.startswith(b"O1,"):
             self._items = command.split(b",")[1:]
-        elif command[:1] not in b"OHlo\r\n":
+        elif command[:1] not in b"OHlo\r\n\x11":
             self._output += b"2 E*ERROR*%b*ERROR* EC-99*PS0*FL0*ST0\r\n" % command
 
     def _record(self, t_s: float) -> bytes:
+        if (fault := self._fault(t_s)) == Kind.TRACKER_SILENCE:
+            return b""
         per_m = 100 if self._flags & CENTIMETRES else 100 / 2.54
         noise_m = complex(self._rng.gauss(0, NOISE_M), self._rng.gauss(0, NOISE_M))
         point = (self._fingertip_m(t_s) + noise_m - self._origin_m) * per_m
+        side = -1 if fault == Kind.TRACKER_FLIP or point.real < 0 else 1
         record = b"01 "
         for item in self._items:
             if item == POSITION_ITEM:
-                record += self._numbers(point.real, point.imag, HEIGHT_M * per_m)
+                record += self._numbers(abs(point.real), side * point.imag, side * HEIGHT_M * per_m)
             elif item == ANGLES_ITEM:
                 record += self._numbers(0, 0, 0)
             else:

@@ -12,28 +12,39 @@ from ...estimators.adaptation.learner import LEARNERS, MOTOR, PROPRIO, VISUAL, l
 from . import motion
 from .motion import Effort
 from .plant import Plant, advance
+from .truth import BELIEFS, Mind
 
 REACTION_S = 0.2
-SETTLE_S = 0.5
+SETTLE_S = 0.6
 FINGER_MOVE_S = 0.6
 SPEED_SPREAD = 0.04  # from one reach to the next, as a share
 EXTENT_SD_M = 0.004
-PROBE_GAIN_N_S_M = 3.0
+PROBE_GAIN_N_S_M, REHEARSED_SHARE = 3.0, 1.1
 
 Log = Callable[..., None]
 
 
 class Participant:
+    """`make_up` draws who they are, and `rng` their noise from trial to trial."""
+
     def __init__(
-        self, rig: Rig, learner: str, plant: Plant, rng: np.random.Generator, log: Log
+        self,
+        rig: Rig,
+        mind: Mind,
+        plant: Plant,
+        make_up: np.random.Generator,
+        rng: np.random.Generator,
+        log: Log,
     ) -> None:
         self._rig, self._plant, self._rng, self._log = rig, plant, rng, log
         self._traits = traits = rig.emulator.person
-        self._learner, self._belief_m = LEARNERS[learner](traits), np.zeros(3)
-        self._visual_bias_m, self._proprio_bias_m = (
-            self._scatter_m(traits.pointing_bias_sd_m) for _ in range(2)
-        )
-        self._reach_bias_m = rng.normal(0, traits.reach_bias_sd_m)
+        self._learner, self._belief_m = LEARNERS[mind.learner](traits), np.array(mind.belief_m)
+        biases_m = make_up.normal(0, traits.pointing_bias_sd_m, 4).view(np.complex128)
+        self._visual_bias_m, self._proprio_bias_m = biases_m.tolist()
+        self._reach_bias_m = make_up.normal(0, traits.reach_bias_sd_m)
+        self._copy = Plant.new(rig, 0j, 0.0, np.random.default_rng(0))
+        self._copy.tremor_n[:], self._copy.body.impedance_scale = 0, plant.body.impedance_scale
+        advance(self._copy, 0.0)  # the first call is the slow one
         self._shift_m_per_gain: dict[tuple[complex, complex], float] = {}
         self._reach: Scene | None = None  # the one under way
         self._busy_until_s, self._rightward = 0.0, 1 + 0j  # beliefs lie across the reach
@@ -41,7 +52,8 @@ class Participant:
         self._finger_start_s = 0.0
         log(
             "participant",
-            learner=learner,
+            learner=mind.learner,
+            **self._believed(),
             visual_bias_m=_pair(self._visual_bias_m),
             proprio_bias_m=_pair(self._proprio_bias_m),
             bias_reach_m=self._reach_bias_m,
@@ -59,7 +71,9 @@ class Participant:
                 self._settle(hand_m, _vector(scene.start_m), Effort.ACTIVE, t_s)
             case "reach":
                 self._reach_out(_vector(scene.start_m), _vector(scene.target_m), t_s + REACTION_S)
-            case "relax":
+            case "done":
+                self._return_to_dock(hand_m, t_s)
+            case "relax" | "paused":
                 self._settle(hand_m, hand_m, Effort.RELAXED, t_s)
             case "point_to_target":
                 seen_m = _vector(scene.target_m) + self._visual_bias_m - believed_m[VISUAL]
@@ -86,6 +100,13 @@ class Participant:
         terms_m = motion.between(motion.MINIMUM_JERK, from_m, to_m)
         self._plant.plan.extend(motion.strokes(t_s, SETTLE_S, terms_m, effort))
 
+    def _return_to_dock(self, from_m: complex, t_s: float) -> None:
+        """So that `emulate` is ready for another session."""
+        dock_m, t_s = complex(*self._rig.linkage.dock_m), max(t_s, self._busy_until_s)
+        self._move_finger(complex(*self._rig.tracker.home_m), t_s)
+        self._settle(from_m, dock_m, Effort.ACTIVE, t_s)
+        self._settle(dock_m, dock_m, Effort.CARRIED, t_s + 2 * SETTLE_S)
+
     def _reach_out(self, start_m: complex, target_m: complex, t_s: float) -> None:
         """Aim off by what vision is believed to add, and push against the believed field."""
         rng, ahead = self._rng, _direction(start_m, target_m)
@@ -107,19 +128,23 @@ class Participant:
         seen_m = hand_m + reach.cursor_shift_m + self._rng.normal(0, self._traits.sigma_v_m)
         felt_m = hand_m + self._rng.normal(0, self._traits.sigma_p_m)
         self._belief_m = learn(self._learner, self._belief_m, seen_m, felt_m)
-        believed = dict(zip(("r_v_m", "r_p_m", "r_y_m"), self._belief_m.tolist(), strict=True))
-        self._log("belief", trial=reach.trial, reach_error_m=error_m, **believed)
+        self._log("belief", trial=reach.trial, reach_error_m=error_m, **self._believed())
+
+    def _believed(self) -> dict[str, float]:
+        return dict(zip(BELIEFS, self._belief_m.tolist(), strict=True))
 
     def _measure_shift(self, start_m: complex, target_m: complex) -> float:
-        """How far a unit of gain moves this arm, found by rehearsing on a copy without tremor."""
+        """How far a unit of gain moves this arm, found by rehearsing on a copy without tremor.
+
+        In real time the drives go unanswered meanwhile, so it stops just after the turnaround.
+        """
         out_s, ahead = self._out_s(start_m, target_m), _direction(start_m, target_m)
-        offsets_m = []
+        copy, offsets_m = self._copy, []
         for gain_n_s_m in (PROBE_GAIN_N_S_M, -PROBE_GAIN_N_S_M):
-            copy = Plant.new(self._rig, start_m, 0.0, np.random.default_rng(0))
-            copy.tremor_n[:], copy.body.impedance_scale = 0, self._plant.body.impedance_scale
+            now_s, copy.body.position_m, copy.body.velocity_m_s = copy.progress.t_s, start_m, 0j
             copy.progress.origin_m = copy.progress.furthest_m = start_m
-            copy.plan.extend(_out_and_back(0.0, out_s, start_m, target_m, ahead, gain_n_s_m))
-            advance(copy, 2 * out_s)
+            copy.plan.extend(_out_and_back(now_s, out_s, start_m, target_m, ahead, gain_n_s_m))
+            advance(copy, now_s + REHEARSED_SHARE * out_s)
             offsets_m.append(_offset_m(copy, start_m, target_m))
         right_m, left_m = offsets_m
         shift_m_per_gain = (right_m - left_m) / (2 * PROBE_GAIN_N_S_M)

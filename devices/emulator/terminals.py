@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from ...config.faults import Kind
 from ..system import FileLink, PollRequest, WallClock, monotonic_ns
 from .adapter import serve
 from .emulator import Emulator
@@ -15,14 +16,18 @@ TURN_NS = 4_000_000  # half of the tracker's cycle
 
 class Terminals:
     def __init__(self, emulator: Emulator) -> None:
-        self._emulator, self._clock = emulator, WallClock.new()
+        self.emulator, self._clock = emulator, WallClock.new()
         self._poll = np.zeros(1, PollRequest.dtype)
         self._robot, self.robot_port = _open_terminal()
         self._tracker, self.tracker_port = _open_terminal()
 
     def serve_a_while(self) -> None:
         """Answer the robot's port for a few milliseconds, and then see to the tracker's."""
-        emulator, link = self._emulator, FileLink(self._robot)
+        emulator = self.emulator
+        if self._robot >= 0 and emulator.fault_at(emulator.now_s()) == Kind.UNPLUG:
+            os.close(self._robot)
+            self._robot = -1  # which `poll` passes over
+        link = FileLink(self._robot)
         until_ns = monotonic_ns() + TURN_NS
         serve(emulator.adapter, emulator.plant, link, self._clock, self._poll, until_ns)
         with suppress(BlockingIOError):

@@ -5,7 +5,6 @@ import struct
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
-import serial
 
 from ...config.jit import jit, methods
 from ...config.rig import Rig
@@ -16,9 +15,16 @@ from . import registers as reg
 from .text import Frame, Line, ascii_bytes, ends_line, parse_frame, put_hex, starts_with
 
 RECEIVED, ACKNOWLEDGED = ascii_bytes("rcv "), ascii_bytes("OK")
-FRAME_LENGTHS = (*range(9), 12, 16, 20, 24, 32, 48, 64)
-QUERIED = (reg.MODE, reg.POSITION, reg.VELOCITY, reg.TORQUE, reg.TEMPERATURE, reg.FAULT)
-QUERIED_BITS = sum(1 << register for register in QUERIED)
+QUERIED = (
+    reg.MODE,
+    reg.POSITION,
+    reg.VELOCITY,
+    reg.TORQUE,
+    reg.TEMPERATURE,
+    reg.FAULT,
+    reg.AUX1_INPUTS,
+)
+FRAME_BYTES = 48  # all are as long, so that timing a stop tells of a torque command too
 
 
 def _header(operation: int, kind: int, register: int, count: int) -> bytes:
@@ -31,8 +37,8 @@ def _write_floats(register: int, *values: float) -> bytes:
     return header + struct.pack(f"<{len(values)}f", *values)
 
 
-def _write_mode(mode: int) -> bytes:
-    return _header(reg.WRITE, reg.INT8, reg.MODE, 1) + bytes([mode])
+def _write_byte(register: int, value: int) -> bytes:
+    return _header(reg.WRITE, reg.INT8, register, 1) + bytes([value])
 
 
 def _line(motor_id: int, writes: bytes) -> str:
@@ -41,9 +47,9 @@ def _line(motor_id: int, writes: bytes) -> str:
         + _header(reg.READ, reg.INT8, reg.MODE, 1)
         + _header(reg.READ, reg.FLOAT32, reg.POSITION, 3)
         + _header(reg.READ, reg.INT8, reg.VOLTAGE, 3)
+        + _header(reg.READ, reg.INT8, reg.AUX1_INPUTS, 1)
     )
-    length = min(length for length in FRAME_LENGTHS if length >= len(frame))
-    padded = frame.ljust(length, bytes([reg.PADDING]))
+    padded = frame.ljust(FRAME_BYTES, bytes([reg.PADDING]))
     return f"can send {reg.WANTS_REPLY | motor_id:04X} {padded.hex().upper()} BF\n"
 
 
@@ -53,30 +59,31 @@ def torque_line(motor_id: int, max_torque_nm: float, watchdog_s: float) -> tuple
     Writing the mode resets all other command registers, so every frame says everything: no
     position target, no gains, a cap, and the watchdog.
     """
-    mode = _write_mode(reg.MODE_POSITION)
+    mode = _write_byte(reg.MODE, reg.MODE_POSITION)
     targets = _write_floats(reg.TARGET_POSITION, math.nan, 0, 0, 0, 0, max_torque_nm)
-    rest = _write_floats(reg.WATCHDOG, watchdog_s) + _write_floats(reg.INTEGRATOR_SCALE, 0)
+    rest = _write_floats(reg.WATCHDOG, watchdog_s) + _write_byte(reg.INTEGRATOR_SCALE, 0)
     torque_byte = len(mode + targets) - 4 * (reg.MAX_TORQUE + 1 - reg.FEEDFORWARD)
     return _line(motor_id, mode + targets + rest), len("can send 8001 ") + 2 * torque_byte
 
 
-def stop_line(motor_id: int) -> str:
-    return _line(motor_id, _write_mode(reg.MODE_STOPPED))
-
-
-def open_port(path: str) -> serial.Serial:
-    return serial.Serial(path, timeout=0, exclusive=True)  # USB CDC: the baud rate is ignored
+def _mode_lines(rig: Rig, mode: int, reads: bytes = b"") -> Bytes:
+    ids = rig.drives.shoulder_id, rig.drives.elbow_id
+    return ascii_bytes("".join(_line(i, _write_byte(reg.MODE, mode) + reads) for i in ids)).copy()
 
 
 class Motor(Struct):
     reply_id: int
     torque_at: int
     answered: bool
+    commanded: bool  # to give torque, since the last stop
+    running: bool  # and seen to have started
 
 
 class Codec(Struct):
     shoulder: Motor
     elbow: Motor
+    handle_mask: int
+    emergency_mask: int
     arrived: Annotated[Bytes, (np.uint8, 4096)]
     line: Line
     frame: Frame
@@ -91,16 +98,25 @@ class Moteus(NamedTuple):
     codec: Codec
     torque_lines: Bytes
     stop_lines: Bytes
+    reset_lines: Bytes
 
     @classmethod
     def new(cls, link: Link, rig: Rig) -> Self:
-        codec, torques, stops = Codec.new(), "", ""
-        drives, cap_nm = rig.drives, rig.limits.max_torque_nm / rig.drives.reduction
+        drives, pins, torques = rig.drives, rig.switches, ""
+        codec = Codec.new(
+            handle_mask=pin_mask(pins.handle_pin), emergency_mask=pin_mask(pins.emergency_pin)
+        )
+        scale = rig.calibration.force_scale if rig.calibration else 1
+        cap_nm = rig.limits.max_torque_nm / drives.reduction / scale
         for motor, can_id in ((codec.shoulder, drives.shoulder_id), (codec.elbow, drives.elbow_id)):
             line, torque_at = torque_line(can_id, cap_nm, drives.watchdog_s)
             motor.reply_id, motor.torque_at = can_id << 8, len(torques) + torque_at
-            torques, stops = torques + line, stops + stop_line(can_id)
-        return cls(link, codec, ascii_bytes(torques).copy(), ascii_bytes(stops).copy())
+            torques += line
+        stops = _mode_lines(rig, reg.MODE_BRAKE if drives.on_stop == "brake" else reg.MODE_STOPPED)
+        resets = _mode_lines(
+            rig, reg.MODE_STOPPED, _header(reg.READ, reg.INT32, reg.MILLISECONDS, 1)
+        )
+        return cls(link, codec, ascii_bytes(torques).copy(), stops, resets)
 
     def read(self, reading: Reading) -> None:
         codec = self.codec
@@ -119,11 +135,28 @@ class Moteus(NamedTuple):
         return self.link.send(self.torque_lines) == len(self.torque_lines)
 
     def stop(self) -> bool:
+        _expect_no_torque(self.codec)
         return self.link.send(self.stop_lines) == len(self.stop_lines)
+
+    def reset(self) -> bool:
+        _expect_no_torque(self.codec)
+        return self.link.send(self.reset_lines) == len(self.reset_lines)
+
+
+def pin_mask(pin: int) -> int:
+    """Pins count from 1, and 0 is none."""
+    return 1 << pin >> 1
+
+
+@jit
+def _expect_no_torque(codec: Codec) -> None:
+    codec.shoulder.commanded = codec.elbow.commanded = False
+    codec.shoulder.running = codec.elbow.running = False
 
 
 @jit
 def _put_torque(lines: Bytes, motor: Motor, torque_nm: float) -> None:
+    motor.commanded = True
     bits = reg.encode(torque_nm, reg.FLOAT32, reg.FEEDFORWARD)
     for byte in range(4):
         put_hex(lines, motor.torque_at + 2 * byte, bits >> 8 * byte)
@@ -134,34 +167,50 @@ def _take_line(codec: Codec, reading: Reading) -> bool:
     """Say whether the line made sense."""
     if not parse_frame(codec.line, RECEIVED, codec.frame):
         return starts_with(codec.line, ACKNOWLEDGED)
-    if codec.frame.can_id == codec.shoulder.reply_id:
-        return _take_reply(codec, codec.shoulder, reading.shoulder)
+    if not _store_reply(codec):
+        return False
     if codec.frame.can_id == codec.elbow.reply_id:
-        return _take_reply(codec, codec.elbow, reading.elbow)
-    return False
+        _take_motor(codec, codec.elbow, reading.elbow)
+    elif codec.frame.can_id == codec.shoulder.reply_id:
+        _take_motor(codec, codec.shoulder, reading.shoulder)
+        open_pins = ~_as_byte(codec.registers[reg.AUX1_INPUTS])
+        reading.released = open_pins & codec.handle_mask != 0
+        reading.emergency = open_pins & codec.emergency_mask != 0
+    else:
+        return False
+    return True
 
 
 @jit
-def _take_reply(codec: Codec, motor: Motor, reading: MotorReading) -> bool:
-    at = replied_bits = 0
+def _store_reply(codec: Codec) -> bool:
+    """Say whether the frame answers all of our query."""
+    at = found = codec.registers[reg.MILLISECONDS] = 0
     while at < codec.frame.length:
         subframe = reg.subframe_at(codec.frame, at)
-        if subframe.operation == reg.REPLY and subframe.register + subframe.registers < 63:
+        if subframe.operation == reg.REPLY:
             reg.store(codec.frame, subframe, codec.registers)
-            replied_bits |= (1 << subframe.registers) - 1 << subframe.register
+            for place in range(len(QUERIED)):
+                if 0 <= QUERIED[place] - subframe.register < subframe.registers:
+                    found |= 1 << place
         at = subframe.end
-    if replied_bits & QUERIED_BITS != QUERIED_BITS:
-        return False
+    return found == (1 << len(QUERIED)) - 1
+
+
+@jit
+def _take_motor(codec: Codec, motor: Motor, reading: MotorReading) -> None:
     reading.turns = codec.registers[reg.POSITION]
     reading.turns_s = codec.registers[reg.VELOCITY]
     reading.torque_nm = codec.registers[reg.TORQUE]
     reading.mode = _as_byte(codec.registers[reg.MODE])
     reading.code = _as_byte(codec.registers[reg.FAULT])
     reading.temperature_c = _as_byte(codec.registers[reg.TEMPERATURE])
+    uptime_ms = codec.registers[reg.MILLISECONDS]
+    reading.uptime_ms = int(uptime_ms) if abs(uptime_ms) < 2**31 else 0
     # The fault register also names limits that are merely active, so only the mode decides.
-    reading.faulted = reading.mode in (reg.MODE_FAULT, reg.MODE_TIMEOUT)
+    restarted = motor.running and reading.mode == reg.MODE_STOPPED  # and so has lost its zero
+    reading.faulted = restarted or reading.mode in (reg.MODE_FAULT, reg.MODE_TIMEOUT)
+    motor.running |= motor.commanded and reading.mode == reg.MODE_POSITION
     motor.answered = True
-    return True
 
 
 @jit

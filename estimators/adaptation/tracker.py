@@ -27,6 +27,7 @@ class Observation(NamedTuple):
     reach_error_m: float
     visual_bias_m: float
     proprio_bias_m: float
+    in_channel: bool = False  # which holds the hand at no error, whatever the aim
 
 
 class Tracker(Struct):
@@ -60,7 +61,8 @@ def new_tracker(assumed: Assumptions) -> Tracker:
 
 @entry
 def update(tracker: Tracker, learner: Learner, trial: Observation) -> None:
-    _observe_reach(tracker, learner, trial)
+    if not trial.in_channel:
+        _observe_reach(tracker, learner, trial)
     _learn(tracker, learner, trial)
     _observe_pointing(tracker, VISUAL, BIAS_V, trial.visual_bias_m, tracker.pointing_v_m)
     _observe_pointing(tracker, PROPRIO, BIAS_P, trial.proprio_bias_m, tracker.pointing_p_m)
@@ -105,7 +107,7 @@ def _learn(tracker: Tracker, learner: Learner, trial: Observation) -> None:
     Where the reach was measured, the hand was at that error less the reach bias. Where it was
     not, the participant still felt the field, and the hand's motor noise is unknown too.
     """
-    measured = not math.isnan(trial.reach_error_m)
+    measured = trial.in_channel or not math.isnan(trial.reach_error_m)
     for i in range(BELIEFS):
         seen, felt = _weights(learner, i)
         row = tracker.transition[i]
@@ -116,7 +118,8 @@ def _learn(tracker: Tracker, learner: Learner, trial: Observation) -> None:
         row[BIAS_REACH] = -(seen + felt) if measured else 0.0
         row[SHIFT_PER_GAIN] = 0.0 if measured else -(seen + felt) * trial.gain_n_s_m
     _transform(tracker)
-    error_m, motor_sd_m = (trial.reach_error_m, 0.0) if measured else (0.0, tracker.sigma_y_m)
+    error_m = trial.reach_error_m if measured and not trial.in_channel else 0.0
+    motor_sd_m = 0.0 if measured else tracker.sigma_y_m
     for i in range(BELIEFS):
         seen, felt = _weights(learner, i)
         tracker.estimate[i] += seen * (error_m + trial.cursor_shift_m) + felt * error_m

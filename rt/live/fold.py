@@ -4,6 +4,7 @@ The live process, a restarted one, virtual time and `replay --verify` all run th
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,8 @@ MODELS = ("bayesian", "mle")  # the first is the one in the trial table
 BELIEFS = {"r_v": VISUAL, "r_p": PROPRIO, "r_y": MOTOR}
 SENSES = {"localise_target": ("visual", "target"), "localise_hand": ("proprio", "hand")}
 GAIN_TOLERANCE, GAIN_TOLERANCE_N_S_M = 0.05, 0.1
+
+STAGES = {"outward": Phase.OUTWARD, "returning": Phase.RETURN, "paused": Phase.PAUSED}
 
 Results = list[tuple[str, Message]]
 
@@ -38,6 +41,8 @@ class Fold:
         self._trial: Message = {}  # the `trial_start` of the one under way
         self._answers: dict[str, Message] = {}
         self._line, self._reach, self._limited = Line.new(), reach.Measures.new(), False
+        for row in session["trials"]:  # of the earlier parts, if this one is resumed
+            self._update(row)
 
     def follows(self, topic: str, message: Message) -> bool:
         """Whether everything that comes before this message has been fed."""
@@ -58,19 +63,21 @@ class Fold:
             return self._take_event(message)
         return []
 
+    def abandon(self, t_ns: int) -> Results:
+        """The results of a trial that a killed session left open, if it did."""
+        end = {"kind": "trial_end", "t_ns": t_ns, "outcome": "stopped", "pauses": []}
+        return self._take_event(end) if self._trial else []
+
     def _take_ticks(self, ticks: Rows) -> None:
         self._next_tick += len(ticks)
         if not self._trial:
             return
         phases = ticks["phase"].tobytes()  # as bytes, these tests cost far less than as arrays
         self._limited |= ticks["limit"].tobytes().count(Limit.NONE) < len(ticks)
-        if Phase.OUTWARD in phases or Phase.RETURN in phases:
-            ticks = ticks[(ticks["phase"] == Phase.OUTWARD) | (ticks["phase"] == Phase.RETURN)]
+        if Phase.OUTWARD in phases or Phase.RETURN in phases or self._reach.going_out:
             samples = np.empty(len(ticks), reach.Sample.dtype)
             for name in reach.Sample.__annotations__:
-                samples[name] = (
-                    ticks["phase"] == Phase.OUTWARD if name == "outward" else ticks[name]
-                )
+                samples[name] = ticks["phase"] == STAGES[name] if name in STAGES else ticks[name]
             reach.add_samples(self._reach, self._line, samples)
 
     def _take_event(self, event: Message) -> Results:
@@ -86,17 +93,17 @@ class Fold:
                 return [(topic, {"t_ns": event["t_ns"]} | fields) for topic, fields in results]
         return []
 
+    def _update(self, row: Message) -> None:
+        if row["peak_speed_m_s"] >= reach.MIN_SPEED_M_S:  # else there was nothing to learn from
+            names = "cursor_shift_m", "reach_error_m", "visual_bias_m", "proprio_bias_m"
+            measures: Any = (math.nan if row[name] is None else row[name] for name in names)
+            trial = tracker.Observation(_gain_felt_n_s_m(row), *measures)
+            for state, learner in self._models.values():
+                tracker.update(state, learner, trial._replace(in_channel=row["field"] == "channel"))
+
     def _conclude(self, end: Message) -> Results:
         row = self._measure(end)
-        if (
-            self._reach.peak_speed_m_s >= reach.MIN_SPEED_M_S
-        ):  # else there was nothing to learn from
-            measures = (row[name] for name in tracker.Observation._fields[1:])
-            observation = tracker.Observation(
-                _gain_felt_n_s_m(row), *(math.nan if value is None else value for value in measures)
-            )
-            for state, learner in self._models.values():
-                tracker.update(state, learner, observation)
+        self._update(row)
         beliefs = {model: _belief(state) for model, (state, _) in self._models.items()}
         results = [("trial", row | beliefs[MODELS[0]])]
         for model, (state, _) in self._models.items():
@@ -106,16 +113,17 @@ class Fold:
         return results
 
     def _measure(self, end: Message) -> Message:
-        planned = ("block", "trial", "attempt", "gain_n_s_m", "cursor_shift_m")
+        planned = ("block", "trial", "attempt", "field", "gain_n_s_m", "cursor_shift_m")
         row = {"participant": self._participant} | {name: self._trial[name] for name in planned}
-        reached = end["turned_back"]
+        reached, in_channel = self._reach.turned_back, row["field"] == "channel"
         row |= {
-            "delivered_gain_n_s_m": reach.delivered_gain_n_s_m(self._reach),
+            "delivered_gain_n_s_m": None if in_channel else reach.delivered_gain_n_s_m(self._reach),
             "outcome": end["outcome"],
+            "pauses": " ".join(end["pauses"]) or None,
             "limited": self._limited,
             "reach_error_m": float(self._reach.error_m) if reached else None,
             "reach_extent_m": float(self._reach.extent_m) if reached else None,
-            "peak_speed_m_s": float(self._reach.peak_speed_m_s) if reached else None,
+            "peak_speed_m_s": float(self._reach.peak_speed_m_s),
         }
         for step, (sense, truth) in SENSES.items():
             answer = self._answers.get(step, {})
@@ -142,7 +150,7 @@ def load_compiled_code() -> None:
 
 def _gain_felt_n_s_m(row: Message) -> float:
     """The planned gain, unless the motors report clearly another."""
-    planned, delivered = row["gain_n_s_m"], row["delivered_gain_n_s_m"]
+    planned, delivered = row["gain_n_s_m"], row["delivered_gain_n_s_m"] or 0.0
     close = math.isclose(planned, delivered, rel_tol=GAIN_TOLERANCE, abs_tol=GAIN_TOLERANCE_N_S_M)
     return float(planned if close else delivered)
 

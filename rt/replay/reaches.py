@@ -1,6 +1,6 @@
 """Reaches to play, from somebody's table or from a recording."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,21 +69,21 @@ def _check_times(table: Table, trial: str, rows: list[int], t_s: Floats) -> None
         )
 
 
-def from_recording(recording: Recording) -> list[Samples]:
+def from_recording(parts: Sequence[Recording]) -> list[Samples]:
     """Each reach that turned back, from its go cue to its end."""
-    events, ticks = recording.topic("event"), recording.ticks()
-    starts = {event["trial"]: event for event in events if event["kind"] == "trial_start"}
-    codes = [recording.session["words"]["phase"].index(word) for word in ("outward", "return")]
-    ticks = ticks[np.isin(ticks["phase"], codes) & ticks["fresh"]]
     reaches = []
-    for end in events:
-        if end["kind"] == "trial_end" and end["turned_back"]:
-            own = ticks[slice(*ticks["trial"].searchsorted([end["trial"], end["trial"] + 1]))]
-            place, points_m = (
-                f"{recording.path}: trial {end['trial']}",
-                own["x_m"] + 1j * own["y_m"],
+    for part in parts:
+        ticks, phases = part.ticks(), part.session["words"]["phase"]
+        outward, back = phases.index("outward"), phases.index("return")
+        ticks = ticks[np.isin(ticks["phase"], (outward, back)) & ticks["fresh"]]
+        commands = np.unique(ticks["command"][ticks["phase"] == back])
+        starts = {e["trial"]: e for e in part.topic("event") if e["kind"] == "trial_start"}
+        for command in commands:
+            own = ticks[slice(*ticks["command"].searchsorted([command, command + 1]))]
+            trial, points_m = int(own["trial"][0]), own["x_m"] + 1j * own["y_m"]
+            reaches.append(
+                Samples(f"{part.path}: trial {trial}", own["asked_s"], points_m, starts[trial])
             )
-            reaches.append(Samples(place, own["asked_s"], points_m, starts[end["trial"]]))
     if not reaches:
-        raise InputError(f"{recording.path}: holds no finished reach to play.")
+        raise InputError(f"{parts[0].path}: holds no finished reach to play.")
     return reaches

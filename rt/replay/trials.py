@@ -29,16 +29,19 @@ def replay_trials(
     reaches: Sequence[Samples], protocol: Protocol, rig: Rig, as_recorded: bool
 ) -> tuple[list[Trial], list[Path]]:
     """One trial for each reach, with the protocol's perturbation or with the recorded one."""
-    planned = schedule(protocol, seed=0)
+    planned: list[Any] = [
+        *((s.recorded for s in reaches) if as_recorded else map(vars, schedule(protocol, seed=0)))
+    ]
     if len(planned) < len(reaches):
         raise InputError(
             f"Protocol '{protocol.name}' has {len(planned)} trials, but there are {len(reaches)} "
             f"reaches to play. Lengthen it, or add --trials {len(planned)}."
         )
     trials, paths = [], []
-    for number, (samples, scheduled) in enumerate(zip(reaches, planned, strict=False), 1):
+    for number, (samples, like) in enumerate(zip(reaches, planned, strict=False), 1):
         path = Path.through(samples.t_s, samples.points_m)
-        like: Any = samples.recorded if as_recorded else vars(scheduled)
+        if like.get("channel") or like.get("field") == "channel":
+            raise InputError(f"{samples.place} is a channel trial, and walls cannot hold a replay.")
         start_m, target_m = _start_and_target_m(samples)
         _require_playable(samples, path, rig.limits)
         reach = protocol.reach.model_copy(update={"timeout_s": path.duration_s + SPARE_S})

@@ -1,5 +1,6 @@
 """Compute a recording's forces and beliefs again from its readings, and compare."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from ...config.rig import Rig
 from ...config.struct import Rows, flatten
-from ..live.fold import Fold, GapError
+from ..live.fold import Fold, GapError, Results
 from ..recording.reader import Recording
 from ..servo.records import TICK_COLUMNS, Command, Input, Output, Tick
 from ..servo.settings import Settings
@@ -30,36 +31,51 @@ class DifferenceError(Exception):
     pass
 
 
-def verify(recording: Recording) -> Verdict:
-    verdict = Verdict()
-    forces, fold = Forces(recording), Fold(recording.session)
-    computed: dict[tuple[Any, ...], Message] = {}
+def verify(parts: Sequence[Recording]) -> Verdict:
+    verdict, carried = Verdict(), list[Message]()
     try:
-        for topic, message in recording.messages():
-            for _, result in fold.feed(topic, message):
-                computed[_identity(result)] = result
-            if topic == "command":
-                forces.add_command(message)
-            elif topic == "kinematics":
-                forces.add_ticks(message["rows"])
-                verdict.ticks += len(message["rows"])
-            elif topic in ("trial", "belief"):
-                forces.compare()
-                _compare_result(message, computed.pop(_identity(message), None))
-                verdict.trials += topic == "trial"
-        forces.compare()
-        if recording.whole and computed:
-            raise DifferenceError(f"trial {min(key[0] for key in computed)}: results are missing")
+        for number, part in enumerate(parts, 1):
+            if part.session["trials"] != carried:
+                raise DifferenceError(f"part {number}: does not start from the trials before it")
+            ticks_before = verdict.ticks
+            carried = carried + _verify_part(part, verdict)
+            resumed = parts[-1].session["earlier_parts"][number - 1 :]
+            if resumed and resumed[0]["ticks"] != verdict.ticks - ticks_before:
+                raise DifferenceError(f"part {number}: has changed since it was resumed")
     except (DifferenceError, GapError) as error:
         verdict.difference = str(error)
     return verdict
+
+
+def _verify_part(recording: Recording, verdict: Verdict) -> list[Message]:
+    """Returns its trials, as a part that resumed it would have found them."""
+    forces, fold = Forces(recording), Fold(recording.session)
+    results, unmatched, t_ns = Results(), dict[tuple[Any, ...], Message](), 0
+    for topic, message in recording.messages():
+        results += (new := fold.feed(topic, message))
+        unmatched |= {_identity(result): result for _, result in new}
+        t_ns = message["t_ns"]
+        if topic == "command":
+            forces.add_command(message)
+        elif topic == "kinematics":
+            forces.add_ticks(message["rows"])
+            verdict.ticks += len(message["rows"])
+        elif topic in ("trial", "belief"):
+            forces.compare()
+            _compare_result(message, unmatched.pop(_identity(message), None))
+            verdict.trials += topic == "trial"
+    forces.compare()
+    if recording.whole and unmatched:
+        raise DifferenceError(f"trial {min(key[0] for key in unmatched)}: results are missing")
+    return [result for topic, result in results + fold.abandon(t_ns) if topic == "trial"]
 
 
 class Forces:
     """The servo's step, run over recorded readings with the recorded commands."""
 
     def __init__(self, recording: Recording) -> None:
-        self._settings = Settings.of(Rig.model_validate(recording.session["rig"]))
+        rig = Rig.model_validate(recording.session["rig"])
+        self._settings = Settings.of(rig, recording.session["docked_turns"])
         self._state, self._commands = State.new(), {0: Command.new()}
         self._columns, self._batch = recording.columns, bytearray()
 

@@ -3,7 +3,7 @@
 import math
 
 from ...config.jit import jit
-from ...estimators.reach import ahead
+from ...estimators.reach import ahead, rightward
 from .phases import Progress
 from .records import Command
 from .settings import Settings
@@ -11,10 +11,29 @@ from .velocity import Hand
 
 
 @jit
-def outward_field_n(command: Command, hand: Hand) -> tuple[float, float]:
-    """F_x = −a·max(ẏ, 0) for a reach straight ahead, and turned with any other."""
-    push_n = command.gain_n_s_m * max(ahead(command.line, hand.vx_m_s, hand.vy_m_s), 0.0)
-    return 0.0 - push_n * command.line.ahead_y, 0.0 + push_n * command.line.ahead_x  # never −0.0
+def outward_force_n(
+    progress: Progress, command: Command, hand: Hand, quick: Hand
+) -> tuple[float, float]:
+    """F_x = −a·max(ẏ, 0) for a reach straight ahead, and turned with any other; or a channel.
+
+    The channel runs through where the hand was at the go cue, so that it starts without a jolt.
+    """
+    line = command.line
+    aside_m = rightward(line, quick.x_m - progress.from_x_m, quick.y_m - progress.from_y_m)
+    leftward_n = command.gain_n_s_m * max(ahead(line, hand.vx_m_s, hand.vy_m_s), 0.0)
+    leftward_n += command.wall_n_m * aside_m
+    leftward_n += command.wall_n_s_m * rightward(line, quick.vx_m_s, quick.vy_m_s)
+    return 0.0 - leftward_n * line.ahead_y, 0.0 + leftward_n * line.ahead_x  # never −0.0
+
+
+@jit
+def push_force_n(
+    progress: Progress, command: Command, hand: Hand, t_s: float, settings: Settings
+) -> tuple[float, float]:
+    """A steady force that builds up slowly, and is damped in case the handle gives way."""
+    built = min((t_s - progress.since_s) / command.move_s, 1.0)
+    damping_n_s_m = settings.damping_n_s_m
+    return built * command.push_x_n - damping_n_s_m * hand.vx_m_s, -damping_n_s_m * hand.vy_m_s
 
 
 @jit

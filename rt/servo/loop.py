@@ -4,26 +4,17 @@ from typing import NamedTuple, Self
 
 from ...config.jit import entry, jit
 from ...config.rig import Rig
-from ...config.struct import Struct
 from ...devices.interfaces import Clock, Robot
 from ...devices.ring import Ring, mark_taken, peek, push, room, waiting
 from ...devices.system import NS_PER_S, Doorbell
+from .pace import Pace, next_reading
 from .records import Command, Phase, Tick
 from .settings import Settings
 from .step import State, step
 
 BACKLOG_S = 5  # for how long ticks may pile up before the servo stops
 MAX_COMMANDS = 64
-GRACE_PERIODS, LOOK_NS = 0.8, 40_000  # for how long, and how often, to look for a late reply
 DOORBELL_HZ = 1000  # at most; faster loops hand over several ticks at a time
-
-
-class Pace(Struct):
-    rate_hz: int
-    ticks_per_ring: int
-    start_ns: int
-    period: int  # the next one, counted from the start
-    halt: bool  # set from Python
 
 
 class Loop(NamedTuple):
@@ -37,7 +28,7 @@ class Loop(NamedTuple):
 
     @classmethod
     def new(cls, rig: Rig, doorbell: Doorbell) -> Self:
-        pace = Pace.new(rate_hz=rig.rate_hz, ticks_per_ring=max(1, rig.rate_hz // DOORBELL_HZ))
+        pace = Pace.new(rate_hz=rig.rate_hz)
         commands, ticks = Ring.new(Command, MAX_COMMANDS), Ring.new(Tick, BACKLOG_S * rig.rate_hz)
         commands.extend(commands.rows[:1])  # zeroed: command 0, free
         return cls(Settings.of(rig), State.new(), pace, Tick.new(), commands, ticks, doorbell)
@@ -51,13 +42,13 @@ def run(loop: Loop, clock: Clock, robot: Robot, ticks: int) -> None:
         phase_before = tick.phase
         if phase_before == Phase.STOPPED:
             return
-        began_ns = _wait(loop.pace, clock, tick)
-        _read(loop.pace, clock, robot, tick, began_ns)
+        next_reading(loop.pace, clock, robot, tick)
         command = _command_in_force(loop.commands)
         tick.command, tick.trial = command.number, command.trial
         tick.halt, tick.backlogged = loop.pace.halt, room(loop.ticks) <= 1
         step(loop.state, tick, command, loop.settings, tick)
-        if tick.phase == Phase.STOPPED:
+        has_faded = tick.phase == Phase.PAUSED and tick.fx_n == 0 and tick.fy_n == 0
+        if tick.phase == Phase.STOPPED or has_faded:
             sent = robot.stop()
         else:
             sent = robot.write(tick.shoulder_sent_nm, tick.elbow_sent_nm)
@@ -70,41 +61,13 @@ def run(loop: Loop, clock: Clock, robot: Robot, ticks: int) -> None:
 
 
 @entry
-def switch_off(robot: Robot, tick: Tick) -> None:
-    """Take any reply to the last call into `tick`, and send a stop, which asks for another."""
+def idle(robot: Robot, tick: Tick, reset: bool) -> None:
+    """Take any reply to the last call into `tick`, and ask for another with the motors off."""
     robot.read(tick)
-    robot.stop()
-
-
-@jit
-def _wait(pace: Pace, clock: Clock, tick: Tick) -> int:
-    """Wait for the next period, and return when it began.
-
-    Periods that have gone by are counted as missed, never made up in a burst.
-    """
-    deadline_ns = _begins_ns(pace, pace.period)
-    tick.t_ns = clock.wait_until(deadline_ns)
-    tick.late_us = (tick.t_ns - deadline_ns) / 1000
-    tick.missed = (tick.t_ns - deadline_ns) * pace.rate_hz // NS_PER_S
-    pace.period += tick.missed + 1
-    return _begins_ns(pace, pace.period - 1)
-
-
-@jit
-def _begins_ns(pace: Pace, period: int) -> int:
-    return pace.start_ns + period * NS_PER_S // pace.rate_hz
-
-
-@jit
-def _read(pace: Pace, clock: Clock, robot: Robot, tick: Tick, began_ns: int) -> None:
-    """A reply that is only a little late is worth waiting for: a guess would be worse."""
-    last_look_ns = began_ns + int(GRACE_PERIODS * NS_PER_S / pace.rate_hz) - LOOK_NS
-    robot.read(tick)
-    tick.overdue = not tick.fresh
-    while not tick.fresh and tick.t_ns < last_look_ns:
-        tick.t_ns = clock.sleep_until(tick.t_ns + LOOK_NS)
-        robot.read(tick)
-    tick.t_s = (tick.t_ns - pace.start_ns) / NS_PER_S
+    if reset:
+        robot.reset()
+    else:
+        robot.stop()
 
 
 @jit
@@ -119,5 +82,6 @@ def _command_in_force(commands: Ring) -> Command:
 @jit
 def _hand_over(loop: Loop) -> None:
     push(loop.ticks, loop.tick)
-    if loop.doorbell.link.fd >= 0 and loop.tick.tick % loop.pace.ticks_per_ring == 0:
+    ticks_per_ring = max(1, loop.pace.rate_hz // DOORBELL_HZ)
+    if loop.doorbell.link.fd >= 0 and loop.tick.tick % ticks_per_ring == 0:
         loop.doorbell.link.send(loop.doorbell.ring)

@@ -18,7 +18,7 @@ class Progress(Struct):
     phase: Phase
     since_s: float  # when a passive move began, or a holding hand last stirred
     furthest_m: float
-    from_x_m: float
+    from_x_m: float  # where a passive move began, or the hand was at the go cue
     from_y_m: float
     move_s: float
 
@@ -29,6 +29,10 @@ def begin(progress: Progress, command: Command, hand: Hand, t_s: float, limits: 
     progress.phase = Phase.FREE
     if command.order == Order.REACH:
         progress.phase = Phase.HOLD
+    elif command.order == Order.PAUSE:
+        progress.phase = Phase.PAUSED
+    elif command.order == Order.PUSH:
+        progress.phase = Phase.PUSH
     elif command.order == Order.MOVE:
         # From wherever the hand really is, and for longer if that is further than was planned.
         progress.phase, progress.from_x_m, progress.from_y_m = Phase.PASSIVE, hand.x_m, hand.y_m
@@ -43,7 +47,7 @@ def advance(progress: Progress, command: Command, hand: Hand, t_s: float) -> Non
         if not _is_still_at_start(command, hand):
             progress.since_s = t_s
         elif t_s - progress.since_s >= command.hold_s:
-            progress.phase = Phase.OUTWARD
+            progress.phase, progress.from_x_m, progress.from_y_m = Phase.OUTWARD, hand.x_m, hand.y_m
     elif progress.phase == Phase.OUTWARD:
         if _has_turned_back(progress, command, hand):
             progress.phase = Phase.RETURN

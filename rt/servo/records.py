@@ -11,6 +11,8 @@ class Order(IntEnum):
     FREE = 0
     REACH = 1
     MOVE = 2  # to the target, and hold there
+    PAUSE = 3
+    PUSH = 4  # with a steady force, for calibration
 
 
 class Phase(IntEnum):
@@ -21,6 +23,8 @@ class Phase(IntEnum):
     PASSIVE = 4
     HELD = 5  # by the robot, at the end of a passive move
     STOPPED = 6
+    PAUSED = 7  # until the next command
+    PUSH = 8
 
 
 class Limit(IntEnum):
@@ -28,7 +32,14 @@ class Limit(IntEnum):
     FORCE = 1
     TORQUE = 2
     RATE = 3
-    STALE = 4
+    RAMP = 4  # fading in after a start or a pause, or out into one
+
+
+class Trouble(IntEnum):
+    NONE = 0
+    GAP = 1
+    RELEASED = 2
+    RESISTED = 3
 
 
 class Fault(IntEnum):
@@ -39,6 +50,11 @@ class Fault(IntEnum):
     READINGS_LOST = 4
     DRIVE = 5
     UNRECORDED = 6
+    EMERGENCY_STOP = 7
+    HEAT = 8
+    SINGULAR = 9
+    ENCODER_JUMP = 10
+    FROZEN_ENCODER = 11
 
 
 class Command(Struct):
@@ -48,9 +64,12 @@ class Command(Struct):
     target_x_m: float
     target_y_m: float
     move_s: float
+    push_x_n: float
     # The rest is for a reach.
     line: Line
     gain_n_s_m: float
+    wall_n_m: float
+    wall_n_s_m: float
     hold_s: float
     hold_radius_m: float
     hold_speed_m_s: float
@@ -84,6 +103,7 @@ class Output(Struct):
     elbow_sent_nm: Float32
     phase: Phase
     limit: Limit
+    trouble: Trouble
     fault: Fault
 
 
@@ -99,5 +119,10 @@ class Tick(Input, Output):
 TICK_COLUMNS = flatten(Tick.dtype)
 WORDS = {
     column: [member.name.lower() for member in codes]
-    for column, codes in (("phase", Phase), ("limit", Limit), ("fault", Fault))
+    for column, codes in (
+        ("phase", Phase),
+        ("limit", Limit),
+        ("trouble", Trouble),
+        ("fault", Fault),
+    )
 }

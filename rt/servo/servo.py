@@ -1,4 +1,4 @@
-"""The loop, as Python sees it: start it, send it commands, take its ticks, stop it."""
+"""The loop, as Python sees it: zero it, start it, send it commands, take its ticks, stop it."""
 
 import threading
 import time
@@ -8,13 +8,14 @@ import numpy as np
 
 from ...config.errors import DeviceError
 from ...config.rig import Rig
+from ...config.schema import Point
 from ...config.struct import Rows
 from ...devices import system
 from ...devices.interfaces import Clock, Robot
-from .loop import Loop, run, switch_off
-from .records import TICK_COLUMNS, Command
+from ...devices.linkage import Geometry
+from .loop import Loop, idle, run
+from .records import TICK_COLUMNS, Command, Tick
 
-PRIORITY = 80
 GREETING_S, GREETING_TRIES = 0.005, 1000
 VIRTUAL_TURN_S = 0.1
 
@@ -24,27 +25,38 @@ def compile_loop(rig: Rig, clock: Clock, robot: Robot) -> None:
     run(Loop.new(rig, system.Doorbell.new(connected=False)), clock, robot, 0)
 
 
+def look(robot: Robot) -> Tick:
+    """A new reading, with the motors off and whatever the drives had latched cleared."""
+    tick = Tick.new()
+    idle(robot, tick, True)  # what this reads is old, or half a reply
+    for _ in range(GREETING_TRIES):
+        time.sleep(GREETING_S)
+        idle(robot, tick, True)
+        if tick.fresh:
+            return tick
+    raise DeviceError("The motor controllers do not answer. Check their power and CAN ids.")
+
+
 class Servo:
-    """Making one compiles or loads the loop and greets the robot, with the motors still off."""
+    """Making one compiles or loads the loop. The motors stay off until `start`."""
 
     def __init__(self, rig: Rig, clock: Clock, robot: Robot, real_time: bool) -> None:
         self.doorbell = system.Doorbell.new(connected=real_time)
-        self._loop, self._clock, self._robot = Loop.new(rig, self.doorbell), clock, robot
-        self._turn_ticks = round(VIRTUAL_TURN_S * rig.rate_hz)
+        self._loop, self.clock, self.robot = Loop.new(rig, self.doorbell), clock, robot
+        self._rig, self._real_time = rig, real_time
         self._thread: threading.Thread | None = None
+        self.turn_s = VIRTUAL_TURN_S
         compile_loop(rig, clock, robot)
-        self._greet()
 
-    def _greet(self) -> None:
-        for _ in range(GREETING_TRIES):
-            switch_off(self._robot, self._loop.tick)
-            if self._loop.tick.fresh:
-                return
-            time.sleep(GREETING_S)
-        raise DeviceError("The motor controllers do not answer. Check their power and CAN ids.")
-
-    def start_thread(self) -> system.Scheduling:
-        """Run in real time from now on."""
+    def start(self, docked_turns: Point) -> system.Scheduling:
+        """Enable the motors. `docked_turns` is what they read with the handle in the dock."""
+        self._loop.settings.geometry = Geometry.of(self._rig, docked_turns)
+        last, tick = look(self.robot), self._loop.tick
+        tick.shoulder, tick.elbow = last.shoulder, last.elbow  # in case the first reply is late
+        if not self._real_time:
+            self._loop.pace.start_ns = int(self.clock.now_ns())
+            self.take_turn()
+            return system.Scheduling()
         granted: Future[system.Scheduling] = Future()
         self._thread = threading.Thread(target=self._serve, args=(granted,), name="servo")
         self._thread.start()
@@ -52,20 +64,23 @@ class Servo:
 
     def _serve(self, granted: Future[system.Scheduling]) -> None:
         try:
-            scheduling = system.become_real_time(PRIORITY, system.spare_core())
-            switch_off(self._robot, self._loop.tick)  # so that the first tick has a new reading
+            scheduling = system.become_real_time(system.SERVO_PRIORITY, system.spare_core())
+            idle(self.robot, self._loop.tick, True)  # so that the first tick has a new reading
             self._loop.tick.asked_s = -GREETING_S
             self._loop.pace.start_ns = system.monotonic_ns() + round(GREETING_S * system.NS_PER_S)
             granted.set_result(scheduling)
-            run(self._loop, self._clock, self._robot, -1)
+            run(self._loop, self.clock, self.robot, -1)
         except Exception as error:
             granted.set_exception(error)
         finally:
-            switch_off(self._robot, self._loop.tick)
+            idle(self.robot, self._loop.tick, False)
 
     def take_turn(self) -> None:
-        """Run in this thread until the phase changes, or for a moment of virtual time."""
-        run(self._loop, self._clock, self._robot, self._turn_ticks)
+        """Let a moment pass. In virtual time the loop runs here, at most to a new phase."""
+        if self._real_time:
+            time.sleep(self.turn_s)
+        else:
+            run(self._loop, self.clock, self.robot, round(self.turn_s * self._rig.rate_hz))
 
     def send(self, command: Command) -> None:
         self._loop.commands.extend(np.array([command], Command.dtype))
@@ -81,5 +96,7 @@ class Servo:
         self.halt()
         if self._thread:
             self._thread.join()
-        if self.doorbell.link.fd >= 0:
+        if self._real_time:
             self.doorbell.close()
+        else:
+            idle(self.robot, self._loop.tick, False)

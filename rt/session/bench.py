@@ -1,6 +1,6 @@
 """What a session runs on: the servo, the tracker and the estimators, in real or in virtual time."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Protocol
 
 import zmq
@@ -8,28 +8,25 @@ import zmq
 from ...devices import fastrak, system
 from ...devices.emulator.adapter import EmulatedLink
 from ...devices.emulator.emulator import Emulator
-from ...devices.interfaces import Link
-from ...devices.moteus import driver
+from ...devices.moteus.driver import Moteus
 from ...devices.virtual_clock import VirtualClock
 from ..live.fold import Fold, Results, load_compiled_code
-from ..servo.servo import Servo, compile_loop
+from ..servo.servo import Servo
 from ..stream.messages import Message
 from ..stream.sockets import Publisher
 from .children import Family
+from .connection import Connection, connect
 from .plan import Plan
 
 WAIT_MS = 20
+FAULTY_TURN_S = 0.002  # with a fault to come, a virtual session reacts as quickly as a real one
 
 
 class Bench(Protocol):
     servo: Servo
     tracker: fastrak.Fastrak
-    scheduling: system.Scheduling
 
     def now_ns(self) -> int: ...
-
-    def start(self) -> None:
-        """Enable the motors."""
 
     def wait(self) -> None:
         """Return when there may be new ticks or results."""
@@ -50,17 +47,15 @@ class VirtualBench:
     def __init__(self, plan: Plan) -> None:
         clock, self._emulator = VirtualClock.new(), Emulator(plan.casting, 0.0)
         link = EmulatedLink(self._emulator.adapter, self._emulator.plant, clock)
-        self.servo = Servo(plan.rig, clock, driver.Moteus.new(link, plan.rig), real_time=False)
-        self.tracker = fastrak.Fastrak(self._emulator.fastrak, plan.rig.tracker)
-        self.scheduling = system.Scheduling()
-        self._fold, self._results = Fold(plan.describe()), Results()
+        self.servo = Servo(plan.rig, clock, Moteus.new(link, plan.rig), real_time=False)
+        if plan.fault.kind:
+            self.servo.turn_s = FAULTY_TURN_S
+        self.tracker = fastrak.Fastrak(self._emulator.fastrak, plan.rig.tracker_to_workspace)
+        self._fold, self._results = Fold(plan.describe(is_emulated=True)), Results()
         load_compiled_code()
 
     def now_ns(self) -> int:
         return 0
-
-    def start(self) -> None:
-        self.servo.take_turn()
 
     def wait(self) -> None:
         self.servo.take_turn()
@@ -79,41 +74,33 @@ class VirtualBench:
 
 
 class RealTimeBench:
-    """The servo on its own thread; the estimators, and as a rule the emulator, as processes."""
+    """The servo on its own thread; the estimators, and as a rule any emulator, as processes."""
 
     def __init__(self, plan: Plan, publisher: Publisher, stack: ExitStack) -> None:
-        rig, self._plan, self._emulator = plan.rig, plan, None
-        self._family = family = Family(publisher)
-        stack.callback(family.close)
-        family.start("estimators", plan.recording)
-        clock = system.WallClock.new(system.NS_PER_S // rig.rate_hz)
-        link: Link
-        port: fastrak.Port
-        if rig.emulator.link == "terminals":
-            family.start("emulator", plan.casting)
-            compile_loop(rig, clock, driver.Moteus.new(system.FileLink(-1), rig))
-            family.wait_until_subscribed()
-            robot_port, tracker_port = family.receive()
-            link = system.FileLink(stack.enter_context(driver.open_port(robot_port)).fileno())
-            port = stack.enter_context(fastrak.open_port(tracker_port))
-        else:
-            self._emulator = Emulator(plan.casting, self.now_ns() / system.NS_PER_S)
-            link = EmulatedLink(self._emulator.adapter, self._emulator.plant, clock)
-            port = self._emulator.fastrak
-            family.wait_until_subscribed()
-        self.servo = Servo(rig, clock, driver.Moteus.new(link, rig), real_time=True)
-        stack.callback(self.servo.close)
-        self.tracker = fastrak.Fastrak(port, rig.tracker)
-        self.scheduling = system.Scheduling()
+        rig, self._plan = plan.rig, plan
+        self._emulator: Emulator | None = None
+        self._family = stack.enter_context(closing(Family(publisher)))
+        self._family.start("estimators", plan.recording)
+        in_process = rig.emulator.link == "in-process" and not rig.is_hardware
+        clock, robot, port = (
+            self._emulate_here() if in_process else connect(plan.casting, self._family, stack)
+        )
+        self.servo = stack.enter_context(closing(Servo(rig, clock, robot, real_time=True)))
+        self.tracker = fastrak.Fastrak(port, rig.tracker_to_workspace)
         self._poller = zmq.Poller()
         self._poller.register(self.servo.doorbell.link.fd, zmq.POLLIN)
-        self._poller.register(family.inbox, zmq.POLLIN)
+        self._poller.register(self._family.inbox, zmq.POLLIN)
+
+    def _emulate_here(self) -> Connection:
+        rig = self._plan.rig
+        clock = system.WallClock.new(system.NS_PER_S // rig.rate_hz)
+        self._emulator = Emulator(self._plan.casting, self.now_ns() / system.NS_PER_S)
+        link = EmulatedLink(self._emulator.adapter, self._emulator.plant, clock)
+        self._family.wait_until_subscribed()
+        return Connection(clock, Moteus.new(link, rig), self._emulator.fastrak)
 
     def now_ns(self) -> int:
         return system.monotonic_ns()
-
-    def start(self) -> None:
-        self.scheduling = self.servo.start_thread()
 
     def wait(self) -> None:
         for source, _ in self._poller.poll(WAIT_MS):

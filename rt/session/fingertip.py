@@ -8,7 +8,7 @@ from ...config.rig import Tracker
 from ...config.schema import Point
 from ...devices.fastrak import RATE_HZ
 
-FRESH_S = 0.15  # a tracker that is silent for longer has lost the fingertip
+FRESH_S = 0.05  # a tracker that is silent for longer has lost the fingertip
 MAX_STILL_S = 60
 
 
@@ -23,11 +23,12 @@ class Fingertip:
         self._samples.extend(zip(times_s, points_m, strict=True))
         return times_s
 
+    def is_silent(self, t_s: float) -> bool:
+        return t_s - (self._samples[-1][0] if self._samples else 0.0) > FRESH_S
+
     def is_home(self, t_s: float, share: float = 1.0) -> bool:
-        if not self._samples:
-            return False
-        sampled_s, point_m = self._samples[-1]
-        return t_s - sampled_s <= FRESH_S and self._is_at_home(point_m, share)
+        is_seen = bool(self._samples) and not self.is_silent(t_s)
+        return is_seen and self._is_at_home(self._samples[-1][1], share)
 
     def resting_m(self, t_s: float, still_s: float, radius_m: float) -> Point | None:
         """Its mean position, if for this long it has been seen to rest away from home."""

@@ -21,6 +21,11 @@ def check() -> None:
         raise KeyboardInterrupt
 
 
+def reason() -> str:
+    """For a halt that no fault explains."""
+    return "terminal_lost" if received == getattr(signal, "SIGHUP", -1) else "interrupted"
+
+
 def divert(halt: Callable[[], None]) -> None:
     """From now on they stop the servo, and the session ends in good order."""
     global _halt

@@ -7,33 +7,36 @@ from collections.abc import Callable
 from ..recording.writer import Recorder
 from ..stream.messages import VERSION, Message
 from ..stream.sockets import Publisher
-from .plan import Plan
 
 Listener = Callable[[str, Message], None]
 WELCOME_S = 0.1  # between repeats of `session`, however many subscribe
 
 
 class Outlet:
-    def __init__(self, plan: Plan, recorder: Recorder, publisher: Publisher) -> None:
-        self.recorder, self._publisher, self._session_id = recorder, publisher, plan.session_id
+    def __init__(
+        self, session_id: str, description: Message, recorder: Recorder, publisher: Publisher
+    ) -> None:
+        self.recorder, self._publisher, self._session_id = recorder, publisher, session_id
         self.listeners: list[Listener] = []  # in this process
-        self.trials: list[Message] = []
-        self.beliefs: list[Message] = []
-        self._description = plan.describe() | {"stream": publisher.endpoint}
-        self._description |= {"trials": self.trials, "beliefs": self.beliefs}
+        self._description = description | {"stream": publisher.endpoint, "scene": None}
+        self.trials: list[Message] = list(description["trials"])
+        self.beliefs: list[Message] = list(description["beliefs"])
         self._counts: Counter[str] = Counter()
         self._known: set[tuple[int, int, str | None]] = set()
         self._next_welcome_s = 0.0
 
     def open(self, t_ns: int) -> None:
         self._publisher.newly_subscribed()
-        self.emit("session", t_ns, self._description | {"trials": [], "beliefs": []})
+        self.emit("session", t_ns, self._description)
         self.recorder.wait_until_written()
+        self._description |= {"trials": self.trials, "beliefs": self.beliefs}
 
     def emit(self, topic: str, t_ns: int, fields: Message) -> None:
         message = self._stamp(topic, t_ns, fields)
         self.recorder.write(topic, message)
         self._publisher.send(topic, message)
+        if topic == "scene":
+            self._description["scene"] = message
         for listener in self.listeners:
             listener(topic, message)
 

@@ -9,18 +9,29 @@ from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 from platform import platform
+from typing import NamedTuple
 
 from ...config.errors import InputError
+from ...config.faults import Injection
 from ...config.protocol import Protocol
 from ...config.rig import Rig
 from ...config.schedule import Trial
 from ...devices.emulator import playback
 from ...devices.emulator.emulator import Casting
+from ...devices.emulator.truth import Mind
 from ..recording.layout import FORMAT, describe
 from ..servo.records import TICK_COLUMNS, WORDS
 from ..stream.messages import Message
 
 PROBE_BYTES = 100_000
+
+
+class Earlier(NamedTuple):
+    """What a resumed session has behind it."""
+
+    parts: Sequence[Message] = ()
+    trials: Sequence[Message] = ()
+    beliefs: Sequence[Message] = ()
 
 
 @dataclass(frozen=True)
@@ -31,7 +42,9 @@ class Plan:
     seed: int
     out: Path
     participant: str = "sim"
-    learner: str = "bayesian"
+    mind: Mind = field(default_factory=Mind)  # the simulated participant's
+    fault: Injection = field(default_factory=Injection)
+    earlier: Earlier = field(default_factory=Earlier)
     stream: str = "tcp://127.0.0.1:5556"
     fast: bool = False
     paths: Sequence[playback.Path] = ()  # real reaches to play, one for each trial
@@ -40,15 +53,21 @@ class Plan:
     started: datetime = field(default_factory=lambda: datetime.now().astimezone())
 
     @property
+    def part(self) -> int:
+        return len(self.earlier.parts) + 1
+
+    @property
     def recording(self) -> Path:
         """Named for the participant as far as is safe: an ID is never a path."""
         who = re.sub(r"[^A-Za-z0-9]+", "-", self.participant).strip("-")[:40] or "participant"
-        return self.out / f"{who}_{self.started:%Y%m%d-%H%M%S}_{self.session_id[:6]}.mcap"
+        part = f"_part{self.part}" if self.earlier.parts else ""
+        return self.out / f"{who}_{self.started:%Y%m%d-%H%M%S}_{self.session_id[:6]}{part}.mcap"
 
     @property
     def casting(self) -> Casting:
-        truth = self.recording.with_suffix(".truth.jsonl")
-        return Casting(self.rig, self.protocol.start_m, self.seed, self.learner, self.paths, truth)
+        return Casting(
+            self.rig, self.seed, self.mind, self.paths, self.fault, self.recording, self.part
+        )
 
     def require_writable_folder(self) -> None:
         try:
@@ -61,16 +80,16 @@ class Plan:
                 f"--out {self.out}: cannot write there. {cause}. Choose another folder."
             ) from error
 
-    def describe(self) -> Message:
-        """The `session` message, less the results so far."""
+    def describe(self, is_emulated: bool) -> Message:
+        """The `session` message, as far as it is known before the handle is docked."""
         return {
             "format": FORMAT,
             "software": version("reachloop"),
             "platform": platform(),
             "started": self.started.isoformat(timespec="seconds"),
             "participant": self.participant,
-            "simulated": True,
-            "source": "replayed" if self.paths else "simulated",
+            "simulated": is_emulated,
+            "source": "replayed" if self.paths else "simulated" if is_emulated else "measured",
             "replay_of": self.replay_of,
             "virtual_time": self.fast,
             "seed": self.seed,
@@ -79,4 +98,9 @@ class Plan:
             "rig": self.rig.model_dump(mode="json"),
             "tick_columns": describe(TICK_COLUMNS),
             "words": WORDS,
+            "part": self.part,
+            "file": self.recording.name,
+            "earlier_parts": list(self.earlier.parts),
+            "trials": list(self.earlier.trials),
+            "beliefs": list(self.earlier.beliefs),
         }

@@ -6,59 +6,91 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
 from ...config.check import hand_positions
+from ...config.schema import Point
+from ...devices.diagnosis import findings
 from ...devices.emulator.body import require_within_reach
 from ..live.fold import Fold
 from ..recording.reader import Recording
 from ..recording.writer import Recorder
+from ..servo.explain import STOPS, drive_faults
 from ..stream.messages import Message
 from ..stream.sockets import Publisher
-from . import interrupts
+from . import arming, interrupts
 from .bench import Bench, RealTimeBench, VirtualBench
+from .connection import port_paths
+from .operator import Operator, Unattended
 from .outlet import Listener, Outlet
 from .plan import Plan
 from .session import Session, StopError
-from .steps import run_trial
+from .steps import insist, run_trial
 
 RESULTS_PATIENCE_S = 1.0
+SETTLING_S = 0.1  # for any trouble that is there from the start to show, before a trial bears it
+NOBODY = Unattended()
 
 
-def run_session(plan: Plan, listeners: Sequence[Listener] = ()) -> Message:
+def run_session(
+    plan: Plan, listeners: Sequence[Listener] = (), operator: Operator = NOBODY
+) -> Message:
     """Run it, and return a summary. Bad input raises InputError before a motor is enabled."""
-    if not plan.paths:
-        require_within_reach(plan.rig, hand_positions(plan.protocol))
     with ExitStack() as stack:
         publisher = stack.enter_context(closing(Publisher(plan.stream)))
-        plan.require_writable_folder()
+        _check(plan, operator)
         bench: Bench = VirtualBench(plan) if plan.fast else RealTimeBench(plan, publisher, stack)
+        docked_turns = _dock_and_arm(plan, bench, operator)
         interrupts.divert(bench.servo.halt)
         recorder = stack.enter_context(closing(Recorder(plan.recording)))
         stack.callback(bench.servo.halt)  # whatever goes wrong, this comes first
-        outlet = Outlet(plan, recorder, publisher)
+        description = plan.describe(bench.tracker.is_emulated) | {"docked_turns": docked_turns}
+        outlet = Outlet(plan.session_id, description, recorder, publisher)
         outlet.listeners += [bench.hear, *listeners]
-        session = Session(plan.rig, bench, outlet)
+        session = Session(plan.rig, bench, outlet, operator)
         outlet.open(bench.now_ns())
         stop_reason = "recording_failed"
         if not recorder.error:
             gc.freeze()  # a full collection of all that was imported would hold up the stream
             stack.callback(gc.unfreeze)
-            bench.start()
-            stop_reason = _run_trials(plan, session)
-            _wind_down(session, bench, outlet, stop_reason)
+            bench.tracker.discard()
+            session.scheduling = bench.servo.start(docked_turns)
+            stop_reason = _wind_down(plan, session, bench, outlet, _run_trials(plan, session))
+    stop_reason = "recording_failed" if recorder.error else stop_reason
     return {
         "recording": str(plan.recording),
-        "stop_reason": "recording_failed" if recorder.error else stop_reason,
-        "error": recorder.error and str(recorder.error),
+        "source": description["source"],
+        "stop_reason": stop_reason,
+        "explanation": _explain(stop_reason, session, recorder),
         "trials": sum(trial["outcome"] != "stopped" for trial in outlet.trials),
+        "paused_trials": sum(bool(trial["pauses"]) for trial in outlet.trials),
+        "garbled_lines": int(session.newest["garbled_lines"]),
         "seed": plan.seed,
         "duration_s": round(session.t_s, 3),
         **session.timing.report(),
-        "scheduling": bench.scheduling._asdict(),
+        "scheduling": session.scheduling._asdict(),
     }
+
+
+def _check(plan: Plan, operator: Operator) -> None:
+    if not (plan.paths or plan.rig.is_hardware):
+        require_within_reach(plan.rig, hand_positions(plan.protocol))
+    plan.require_writable_folder()
+    if not plan.fast:
+        for finding in findings(port_paths(plan.rig)):
+            operator.tell(finding)
+    if plan.rig.is_hardware and not plan.earlier.parts:
+        arming.require_new_participant(plan, operator)
+
+
+def _dock_and_arm(plan: Plan, bench: Bench, operator: Operator) -> Point:
+    robot = bench.servo.robot
+    if not plan.rig.is_hardware:
+        return arming.turns_now(robot)
+    arming.require_short_watchdog(plan.rig, bench.tracker)
+    return arming.dock_and_arm(plan.rig, bench.servo.clock, robot, operator)
 
 
 def _run_trials(plan: Plan, session: Session) -> str:
     try:
-        session.wait_until(lambda: session.t_s > 0)
+        insist(session, lambda: session.wait_until(lambda: session.t_s > SETTLING_S))
         for trial in plan.trials:
             run_trial(session, trial)
     except StopError as stop:
@@ -66,19 +98,29 @@ def _run_trials(plan: Plan, session: Session) -> str:
     return "completed"
 
 
-def _wind_down(session: Session, bench: Bench, outlet: Outlet, stop_reason: str) -> None:
-    session.show("done")
+def _wind_down(plan: Plan, session: Session, bench: Bench, outlet: Outlet, stop_reason: str) -> str:
+    """Returns the reason, which a fault on the very last ticks may yet change."""
     bench.servo.halt()
+    session.show("done")
     while not session.stopped:
         session.pump()
     if session.fault:
-        session.note("fault", fault=session.fault.name.lower())
+        stop_reason = session.fault
+        session.note("fault", fault=session.fault)
+    due = len(plan.earlier.trials) + sum(trial.number <= session.trial for trial in plan.trials)
     deadline_s = time.monotonic() + RESULTS_PATIENCE_S
-    while len(outlet.trials) < session.trial and time.monotonic() < deadline_s:
+    while len(outlet.trials) < due and time.monotonic() < deadline_s:
         session.pump()
-    if len(outlet.trials) < session.trial and not outlet.recorder.error:
+    if len(outlet.trials) < due and not outlet.recorder.error:
         _estimate_from_recording(outlet)
-    session.note("session_end", stop_reason=stop_reason)
+    explanation = _explain(stop_reason, session, outlet.recorder)
+    session.note("session_end", stop_reason=stop_reason, explanation=explanation)
+    return stop_reason
+
+
+def _explain(stop_reason: str, session: Session, recorder: Recorder) -> str | None:
+    detail = recorder.error or drive_faults(session.newest)
+    return STOPS[stop_reason] + (f" ({detail})" if detail else "") if stop_reason in STOPS else None
 
 
 def _estimate_from_recording(outlet: Outlet) -> None:

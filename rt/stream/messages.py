@@ -18,7 +18,16 @@ SAMPLE_COLUMNS = (
 )
 TRIAL_COLUMNS = (
     *("participant", "block", "trial", "attempt", "gain_n_s_m", "delivered_gain_n_s_m"),
-    *("cursor_shift_m", "outcome", "limited", "reach_error_m", "reach_extent_m", "peak_speed_m_s"),
+    *(
+        "cursor_shift_m",
+        "field",
+        "outcome",
+        "pauses",
+        "limited",
+        "reach_error_m",
+        "reach_extent_m",
+        "peak_speed_m_s",
+    ),
     *("visual_bias_m", "visual_bias_y_m", "proprio_bias_m", "proprio_bias_y_m"),
     *("visual_target_x_m", "visual_target_y_m", "visual_fingertip_x_m", "visual_fingertip_y_m"),
     *("proprio_hand_x_m", "proprio_hand_y_m", "proprio_fingertip_x_m", "proprio_fingertip_y_m"),

@@ -22,8 +22,11 @@ Socket = zmq.Socket[Any]
 class Publisher:
     """It hears who subscribes, which is all that it ever takes from the network."""
 
-    def __init__(self, endpoint: str) -> None:
-        _require_local_and_free(endpoint)
+    def __init__(self, endpoint: str | None) -> None:
+        """With no endpoint it serves only our own processes."""
+        if endpoint is not None:
+            _require_local_and_free(endpoint)
+        endpoint = endpoint or "inproc://private"
         self.context: zmq.Context[Socket] = zmq.Context()
         self._socket = self.context.socket(zmq.XPUB)
         self._socket.sndhwm, self._socket.maxmsgsize = BACKLOG_MESSAGES, MAX_SUBSCRIPTION_BYTES

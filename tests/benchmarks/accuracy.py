@@ -87,6 +87,7 @@ def learning(options):
 
 def _session(out, learner, seed):
     result = simulate(out, "haith2008", seed=seed, learner=learner)
+    assert result.summary["trials"] == 100 and set(result.table("trial").outcome) == {"ok"}
     biases = result.table("trial").groupby("block")[["visual_bias_m", "proprio_bias_m"]].mean()
     live = result.table("belief").query("model == @learner").set_index("trial")
     true = result.truth("belief").set_index("trial")

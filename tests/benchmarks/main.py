@@ -13,6 +13,7 @@ from pathlib import Path
 
 import accuracy
 import real_time
+import safety
 import speed
 
 BENCHMARKS = {
@@ -21,6 +22,7 @@ BENCHMARKS = {
     "force": accuracy.force_error,
     "replay": accuracy.real_reaches,
     "learning": accuracy.learning,
+    "safety": safety.under_stress,
     "timing": real_time.timing,
     "rates": real_time.rates,
     "memory": real_time.memory,

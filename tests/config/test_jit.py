@@ -11,7 +11,7 @@ from reachloop.config.jit import jit, methods
 
 PROGRAM = """
 from reachloop.estimators.reach import *
-measures, samples = Measures.new(), np.array([Sample.new(x_m=1.0)])
+measures, samples = Measures.new(), np.array([Sample.new(x_m=1.0, outward=True)])
 add_samples(measures, Line.between((0, 0), (0, 1)), samples)
 print(measures.error_m, sum(add_samples.stats.cache_hits.values()))
 """

@@ -8,6 +8,7 @@ from reachloop.config.errors import InputError
 from reachloop.config.loader import load_protocol, load_rig
 from reachloop.config.rig import Rig
 from reachloop.config.schedule import schedule
+from reachloop.devices.fitness import check_linkage
 
 HAITH = (files("reachloop.config") / "protocols" / "haith2008.toml").read_text()
 
@@ -53,7 +54,7 @@ def test_a_file_as_people_save_it_is_the_same_protocol(tmp_path, saved):
 @pytest.mark.parametrize(
     ("right", "wrong", "message"),
     [
-        ("gain_n_s_m", "gian_n_s_m", r"blocks\[2\].field.gian_n_s_m: .* 'gain_n_s_m'\?"),
+        ("gain_n_s_m", "gian_n_s_m", r"blocks\[2\].field.*gian_n_s_m: .* 'gain_n_s_m'\?"),
         ("move_s", "moves_s", r"steps\[3\].*moves_s: unknown key. Did you mean 'move_s'"),
         ("hold_s = 0.5", "zzz = 1", "The keys here are: kind, target_m"),
         ("hold_s = 0.5", "hold_s = nan", "hold_s: should be a finite number"),
@@ -79,6 +80,9 @@ def test_a_mistake_is_named_with_its_file_and_place(tmp_path, right, wrong, mess
         ("[limits]\nmin_y_m = -0.5", "its links work from"),
         ("[limits]\nmin_x_m = 0.3", "is empty"),
         ("[drives]\nelbow_id = 1", "must differ"),
+        ("[drives]\nport = '/dev/ttyACM0'", "both drives.port and tracker.port"),
+        ("[linkage]\nkind = 'five-bar'", "second_base_m"),
+        ("[linkage]\ndock_m = [0, -0.2]", "dock_m must lie inside"),
         ("[tracker]\nhome_m = [0, 0]", "outside the workspace"),
         ("[control]\npassive_damping_n_s_m = 5", "at least 30"),
     ],
@@ -94,12 +98,27 @@ def test_a_rig_that_cannot_work_is_refused(tmp_path, text, message):
         ("= 30 }", "= -61 }", "-61 N·s/m is past the limit"),
         ("[0.0, 0.15]\n", "[0, 15]\n", "workspace"),
         ("[[-0.08, 0.13]", "[[-8, 13]", "workspace"),
+        ('"outward", gain_n_s_m = 30', '"channel", stiffness_n_m = 20000', "stably"),
         ("move_s = 1.2", "move_s = 0.3", "Allow at least 0.58 s"),
     ],
 )
 def test_a_protocol_past_the_rigs_limits_is_refused(tmp_path, rig, right, wrong, message):
     with pytest.raises(InputError, match=message):
         check_protocol(load_text(tmp_path, HAITH.replace(right, wrong)), rig, "mine.toml")
+
+
+@pytest.mark.parametrize(
+    ("limits", "message"),
+    [
+        ({"max_force_n": 19}, "Lower the gain to 29"),
+        ({"max_torque_nm": 8}, "N·m at a joint"),
+        ({"min_dexterity": 0.9}, "singular"),
+    ],
+)
+def test_a_field_that_would_hit_a_limit_at_ordinary_speeds_is_refused(rig, limits, message):
+    with pytest.raises(InputError, match=message):
+        for check in (check_protocol, check_linkage):
+            check(load_protocol("haith2008"), changed(rig, limits=limits), "mine.toml")
 
 
 def test_a_ramp_starts_from_the_block_before():

@@ -25,7 +25,7 @@ class Port:
 
 def read_pieces(rig, *pieces):
     port = Port()
-    tracker, points = Fastrak(port, rig.tracker), []
+    tracker, points = Fastrak(port, rig.tracker_to_workspace), []
     for port.incoming in pieces:
         points += tracker.read()
     return points
@@ -56,5 +56,16 @@ def test_the_emulator_starts_as_from_the_factory_and_streams_once_set_up(rig):
     record = port.read(100)
     assert len(record) == 47
     assert (float(record[3:10]), float(record[10:17])) == pytest.approx((20, 10), abs=0.04)
-    tracker, now_s[0] = Fastrak(port, rig.tracker), 1.0
+    tracker, now_s[0] = Fastrak(port, rig.tracker_to_workspace), 1.0
     assert tracker.read() == [pytest.approx((-0.092, 0.254), abs=0.001)] * 120
+
+
+def test_a_sensor_in_the_other_hemisphere_gives_no_sample_and_settings_left_behind_no_harm(rig):
+    now_s, at_m = [0.0], [-0.1 + 0.1j]
+    port = EmulatedFastrak(rig.tracker, lambda _: at_m[0], lambda: now_s[0], random.Random(0))
+    port.write(b"UFCO1,4,")  # inches, text, streaming, and half a command
+    now_s[0] = 0.5
+    tracker, now_s[0] = Fastrak(port, rig.tracker_to_workspace), 1.0
+    assert tracker.read()[-1] == pytest.approx((-0.1, 0.1), abs=0.001) and not tracker.is_flipped
+    now_s[0], at_m[0] = 2.0, -0.7 + 0.1j
+    assert tracker.read() == [] and tracker.is_flipped

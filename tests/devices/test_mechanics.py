@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
-from harness import changed
+from harness import LINKAGES, changed
 from hypothesis import given
 from hypothesis import strategies as st
 from reachloop.devices import linkage
-from reachloop.devices.emulator import body, chain, motion
+from reachloop.devices.emulator import body, chain, mechanism, motion
 from reachloop.devices.emulator.plant import Plant, advance
 from reachloop.devices.moteus import registers
 
-GEOMETRY = linkage.Geometry.new(shoulder_link_m=0.4, elbow_link_m=0.5, reduction=1)
+GEOMETRY = linkage.Geometry.new(shoulder_link_m=0.4, elbow_link_m=0.5)
 angles, bends, rates = st.floats(-3, 3), st.floats(0.4, 2.7), st.floats(-5, 5)
 
 
@@ -66,3 +66,24 @@ def test_a_practised_arm_follows_its_plan_and_the_encoders_step(rig):
     advance(plant, 0.4)
     assert plant.body.position_m == pytest.approx(0.025 + 0.075j, abs=2e-4)
     assert (plant.shoulder.state[registers.POSITION] * 16384).is_integer()
+
+
+@pytest.mark.parametrize("kind", LINKAGES)
+@given(st.floats(-0.2, 0.2), st.floats(-0.1, 0.25))
+def test_each_linkage_goes_there_and_back_and_agrees_with_the_emulators(rig, kind, x_m, y_m):
+    rig = changed(rig, linkage=LINKAGES[kind])
+    geometry, angles_rad = (
+        linkage.Geometry.of(rig),
+        np.array(linkage.joints_at(rig.linkage, (x_m, y_m))),
+    )
+    pose = linkage.pose_at(geometry, *angles_rad)
+    assert pose[:2] == pytest.approx((x_m, y_m), abs=1e-9)
+    stance = mechanism.stance_at(mechanism.Mechanism.of(rig), complex(x_m, y_m))
+    for unit, axle, angle_rad in zip(np.eye(2), stance[2:], angles_rad, strict=True):
+        later = linkage.pose_at(geometry, *(angles_rad + 1e-7 * unit))
+        velocity = linkage.handle_velocity_m_s(pose, *unit)
+        assert velocity == pytest.approx((np.array(later[:2]) - pose[:2]) / 1e-7, abs=1e-5)
+        assert axle.direction / abs(axle.direction) == pytest.approx(np.exp(1j * angle_rad))
+        assert linkage.handle_force_n(pose, *unit) == pytest.approx(
+            (axle.gradient_rad_m.real, axle.gradient_rad_m.imag)
+        )

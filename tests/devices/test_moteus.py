@@ -2,25 +2,25 @@
 
 import asyncio
 import math
-import threading
-from contextlib import contextmanager
 
 import moteus
 import numpy as np
 import pytest
-from harness import make_plan
+from bench_rig import InVirtualTime, serving
+from harness import changed, make_plan
 from hypothesis import given
 from hypothesis import strategies as st
-from reachloop.devices.emulator.adapter import EmulatedLink
+from reachloop.config.scene import Scene
 from reachloop.devices.emulator.emulator import Emulator
 from reachloop.devices.emulator.terminals import Terminals
 from reachloop.devices.moteus.driver import Moteus, torque_line
 from reachloop.devices.reading import Reading
 from reachloop.devices.system import monotonic_ns
-from reachloop.devices.virtual_clock import VirtualClock
 
-SHOULDER = b"rcv 0100 21000A2F010000003E000080BE0000C03F230D301F005050 e B F r x-1\r\n"
-ELBOW = b"rcv 200 2404000A00E20418FC6AFF230D301F00 e B F r f-1\r\n"  # int16, older firmware
+SHOULDER = (
+    b"rcv 0100 21000A2F010000003E000080BE0000C03F230D301F00215E0350505050505050 e B F r x-1\r\n"
+)
+ELBOW = b"rcv 200 2404000A00E20418FC6AFF230D301F00215E0050 e B F r f-1\r\n"  # int16, older firmware
 REPLIES = b"OK\r\nOK\r\n" + SHOULDER + ELBOW
 
 
@@ -49,7 +49,10 @@ def read_pieces(rig, *pieces):
 def test_our_command_is_the_makers_frame():
     resolution = moteus.QueryResolution()
     resolution.position = resolution.velocity = resolution.torque = moteus.F32
-    controller = moteus.Controller(1, query_resolution=resolution, transport=object())
+    resolution.aux1_gpio, command = moteus.INT8, moteus.PositionResolution()
+    command.ilimit_scale = moteus.INT8
+    resolutions = {"query_resolution": resolution, "position_resolution": command}
+    controller = moteus.Controller(1, transport=object(), **resolutions)
     settings = {"kp_scale": 0, "kd_scale": 0, "ilimit_scale": 0, "maximum_torque": 8}
     theirs = controller.make_position(
         position=math.nan,
@@ -59,7 +62,7 @@ def test_our_command_is_the_makers_frame():
         query=True,
         **settings,
     )
-    assert torque_line(1, 8, 0.02)[0] == f"can send 8001 {theirs.data.hex().upper()} BF\n"
+    assert torque_line(1, 8, 0.02)[0] == f"can send 8001 {theirs.data.hex().upper()}50 BF\n"
 
 
 def test_each_motor_gets_its_own_torque(rig):
@@ -104,9 +107,9 @@ def test_after_any_bytes_the_next_replies_are_read_wherever_they_split(rig, nois
 
 
 @pytest.fixture
-def emulated(tmp_path, rig):
-    emulator, clock = Emulator(make_plan(tmp_path).casting, 0.0), VirtualClock.new()
-    return Moteus.new(EmulatedLink(emulator.adapter, emulator.plant, clock), rig), clock
+def emulated(rig):
+    bench = InVirtualTime(rig)
+    return bench.robot, bench.clock
 
 
 def test_the_watchdog_latches_until_a_stop(emulated):
@@ -124,30 +127,15 @@ def test_the_watchdog_latches_until_a_stop(emulated):
     assert after(0, push) == (0, 0)  # a reply shows the state before its command
     assert after(70, push) == (10, 0.01)
     assert after(90, push) == (11, 0)
-    assert after(5, robot.stop) == (11, 0)
+    assert after(5, robot.stop) == (11, 0)  # braking clears nothing
+    assert after(5, robot.reset) == (11, 0)
     assert after(5, push) == (0, 0)
-
-
-@contextmanager
-def serving(terminals):
-    done = threading.Event()
-
-    def serve():
-        while not done.is_set():
-            terminals.serve_a_while()
-
-    terminals.serve_a_while()
-    thread = threading.Thread(target=serve)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
 
 
 def test_the_makers_client_drives_the_emulator(tmp_path):
     terminals = Terminals(Emulator(make_plan(tmp_path).casting, monotonic_ns() / 1e9))
+
+    terminals.emulator.see(Scene(trial=1, cue="relax").model_dump() | {"t_ns": monotonic_ns()})
 
     async def converse():
         device = moteus.FdcanusbDevice(terminals.robot_port)
@@ -165,3 +153,46 @@ def test_the_makers_client_drives_the_emulator(tmp_path):
     assert (before[register.MODE], before[register.VOLTAGE]) == (0, 24)
     assert (after[register.MODE], after[register.TORQUE]) == (10, pytest.approx(0.05))
     assert after[register.POSITION] > before[register.POSITION]
+
+
+@pytest.mark.parametrize(("on_stop", "make"), [("brake", "make_brake"), ("coast", "make_stop")])
+def test_our_stop_writes_what_the_makers_does(rig, on_stop, make):
+    robot = Moteus.new(Wire(), changed(rig, drives={"on_stop": on_stop}))
+    robot.stop()
+    theirs = getattr(moteus.Controller(1, transport=object()), make)().data.hex().upper()
+    assert [line.split()[3][: len(theirs)] for line in robot.link.sent.decode().splitlines()] == [
+        theirs
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    ("pins", "released", "emergency"),
+    [(3, False, False), (2, True, False), (1, False, True), (0, True, True)],
+)
+def test_an_open_or_unconfigured_contact_means_stop(rig, pins, released, emergency):
+    reading, _ = read_pieces(rig, SHOULDER.replace(b"215E03", b"215E%02X" % pins) + ELBOW)
+    assert (reading.released, reading.emergency) == (released, emergency)
+
+
+def test_a_drive_that_restarts_while_it_runs_is_a_fault(rig):
+    robot, reading, faulted = Moteus.new(Wire(), rig), Reading.new(), []
+    for mode in (0, 2, 10, 0):
+        robot.write(0.0, 0.0)
+        robot.link.incoming = SHOULDER.replace(b"21000A", b"2100%02X" % mode)
+        robot.read(reading)
+        faulted.append(reading.shoulder.faulted)
+    assert faulted == [False, False, False, True]
+
+
+@given(
+    st.binary(max_size=300)
+    | st.binary(max_size=70).map(lambda b: b"can send 8001 " + b.hex().encode())
+)
+def test_a_session_can_start_whatever_the_adapter_and_drives_were_left_with(rig, left):
+    """Run as Python, where an index out of bounds raises."""
+    bench, reading = InVirtualTime(rig), Reading.new()
+    bench.robot.link.send(np.frombuffer(left, np.uint8))
+    for _ in range(3):
+        bench.robot.reset()
+        bench.robot.read(reading)
+    assert reading.fresh and (reading.shoulder.mode, reading.shoulder.faulted) == (0, False)

@@ -89,8 +89,20 @@ def test_a_cut_recording_does_not_pass_as_verified(demo, tmp_path):
 
 
 def test_all_compiled_code_also_runs_as_python(tmp_path):
-    (tmp_path / "one.toml").write_text(PROTOCOL)
-    options = "one.toml", "--fast", "--trials", 1, "--seed", 1, "--stream", ANY_PORT
+    (tmp_path / "one.toml").write_text(PROTOCOL.replace("0.15]", "0.03]\nhold_s = 0.1"))
+    (tmp_path / "rig.toml").write_text("rate_hz = 500\n[linkage]\ndock_m = [0, 0]\n[emulator]")
+    options = (
+        "one.toml",
+        "--rig",
+        "rig.toml",
+        "--fast",
+        "--trials",
+        1,
+        "--seed",
+        1,
+        "--stream",
+        ANY_PORT,
+    )
     slow = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     runs = [reachloop("run", *options, cwd=tmp_path, env=env) for env in (None, slow)]
     assert [run.returncode for run in runs] == [0, 0], runs[1].stderr

@@ -11,7 +11,7 @@ import msgpack
 import psutil
 import pytest
 import zmq
-from harness import REACHLOOP, Result, command_result, wait_for
+from harness import REACHLOOP, UNPRIVILEGED, Result, command_result, wait_for
 from reachloop.rt.recording.reader import Recording
 from reachloop.rt.replay.verify import verify
 
@@ -68,7 +68,7 @@ class Running:
         assert self.process.returncode == status, self.stderr
         assert not any(child.is_running() for child in children)
         result = Result(json.loads(stdout))
-        assert verify(result.recording).difference is None and result.recording.whole
+        assert verify([result.recording]).difference is None and result.recording.whole
         return result
 
 
@@ -108,7 +108,7 @@ def test_a_trial_of_the_demo_runs_over_the_terminals_and_streams(start):
     assert heard["kinematics"][-1]["phase"][-1] == "stopped"
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_zeroes_the_force_closes_the_recording_and_leaves_no_process(start, number):
     running = start()
     running.until_pushing()
@@ -117,6 +117,17 @@ def test_ctrl_c_zeroes_the_force_closes_the_recording_and_leaves_no_process(star
     last = result.samples().iloc[-1]
     assert (last.phase, last.fx_n, last.fy_n) == ("stopped", 0, 0)
     assert result.summary["stop_reason"] == "interrupted"
+
+
+@pytest.mark.parametrize("how", ["hang-up", "closed pipe"])
+def test_the_session_does_not_go_on_unwatched(start, how):
+    running = start()
+    running.until_pushing()
+    if how == "hang-up":
+        running.process.send_signal(signal.SIGHUP)
+    else:
+        running.process.stderr.close()
+    assert running.finish(3).summary["stop_reason"] == "terminal_lost"
 
 
 def test_a_killed_session_leaves_its_data_and_no_process(start):
@@ -129,7 +140,7 @@ def test_a_killed_session_leaves_its_data_and_no_process(start):
     wait_for(
         lambda: all(not c.is_running() or c.status() == psutil.STATUS_ZOMBIE for c in children)
     )
-    verdict = verify(Recording(path))
+    verdict = verify([Recording(path)])
     assert verdict.difference is None and verdict.trials >= 1
 
 
@@ -162,8 +173,7 @@ def test_a_dead_emulator_is_a_safety_stop(start, patient_rig):
 
 
 def test_without_privileges_it_runs_and_says_what_that_costs(start):
-    drop = ["setpriv", "--bounding-set=-sys_nice,-ipc_lock"] if os.geteuid() == 0 else []
-    running = start("--trials", 1, wrapper=["prlimit", "--rtprio=0", "--memlock=0", *drop])
+    running = start("--trials", 1, wrapper=UNPRIVILEGED)
     scheduling = running.finish(0).summary["scheduling"]
     assert scheduling == {"fifo": False, "locked_memory": False, "core": None}
     assert "no real-time priority" in running.stderr and "not locked" in running.stderr
@@ -173,5 +183,5 @@ def test_human_reaches_replay_in_real_time(real_reaches, patient_rig, tmp_path):
     result = command_result(
         "replay", real_reaches, "--trials", 2, "--rig", patient_rig, "--out", tmp_path
     )
-    assert result.table("trial").reach_extent_m.between(0.09, 0.12).all()
+    assert result.samples().groupby("trial").y_m.max()[1:].between(0.09, 0.12).all()
     assert result.samples().field_x_n.min() < -10

@@ -4,28 +4,26 @@ import re
 
 import numpy as np
 import pytest
-from harness import make_plan
-from reachloop.devices.emulator.adapter import EmulatedLink
-from reachloop.devices.emulator.emulator import Emulator
+from bench_rig import InVirtualTime
 from reachloop.devices.moteus import registers
 from reachloop.devices.moteus.driver import Moteus
 from reachloop.devices.system import Doorbell, FileLink, WallClock
-from reachloop.devices.virtual_clock import VirtualClock
 from reachloop.rt.servo import loop
 from reachloop.rt.servo.records import Fault, Phase
 from reachloop.rt.servo.servo import Servo
+from reachloop.rt.session.arming import turns_now
 
 
 @pytest.fixture
-def parts(tmp_path, rig):
-    emulator, clock = Emulator(make_plan(tmp_path).casting, 0.0), VirtualClock.new()
-    robot = Moteus.new(EmulatedLink(emulator.adapter, emulator.plant, clock), rig)
-    return Servo(rig, clock, robot, real_time=False), clock, emulator
+def parts(rig):
+    bench = InVirtualTime(rig)
+    servo = Servo(rig, bench.clock, bench.robot, real_time=False)
+    servo.start(turns_now(bench.robot))  # which takes the first turn
+    return servo, bench.clock, bench.emulator
 
 
 def test_a_late_tick_is_counted_and_not_made_up_in_a_burst(parts):
     servo, clock, _ = parts
-    servo.take_turn()
     clock.wait_until(103_400_000)
     servo.take_turn()
     ticks = servo.drain()[99:102]
@@ -35,7 +33,6 @@ def test_a_late_tick_is_counted_and_not_made_up_in_a_burst(parts):
 
 def test_a_period_without_a_reply_is_missed(parts):
     servo, _, emulator = parts
-    servo.take_turn()
     emulator.adapter.output_length = 0
     servo.take_turn()
     assert np.flatnonzero(servo.drain()["missed"]).tolist() == [100]
@@ -48,7 +45,7 @@ def test_if_nobody_drains_the_ring_the_motors_stop_and_no_tick_is_lost(parts):
     ticks = servo.drain()
     assert ticks["tick"].tolist() == list(range(5000))
     assert (ticks["phase"][-1], ticks["fault"][-1]) == (Phase.STOPPED, Fault.UNRECORDED)
-    assert emulator.plant.elbow.state[registers.MODE] == 0
+    assert emulator.plant.elbow.state[registers.MODE] == 15  # braking
 
 
 def test_the_real_time_loop_calls_neither_python_nor_an_allocator_nor_a_lock(rig):
@@ -60,4 +57,4 @@ def test_the_real_time_loop_calls_neither_python_nor_an_allocator_nor_a_lock(rig
     called = {name for text in own for name in re.findall(r"call [^@\n]*@\"?([\w.]+)\"?\(", text)}
     outside = {name for name in called if not name.startswith(("llvm.", "_ZN"))}
     assert {"clock_nanosleep", "read", "write"} <= outside
-    assert outside <= {"clock_nanosleep", "clock_gettime", "read", "write", "hypot"}
+    assert outside <= {"clock_nanosleep", "clock_gettime", "read", "write", "hypot", "sqrt"}

@@ -58,7 +58,7 @@ def test_a_newer_format_is_named(demo, tmp_path):
 
 
 def test_a_recording_verifies(demo):
-    verdict = verify(demo.recording)
+    verdict = verify([demo.recording])
     assert (verdict.difference, verdict.ticks, verdict.trials) == (None, demo.summary["ticks"], 7)
 
 
@@ -69,7 +69,7 @@ def test_verify_names_the_first_tick_that_is_off_by_one_bit(demo, tmp_path, colu
             values, there = message["rows"][column], message["rows"]["tick"] == 33_333
             values[there] = np.nextafter(values[there], 99)
 
-    difference = verify(Recording(rewritten(demo, tmp_path / "x.mcap", nudge))).difference
+    difference = verify([Recording(rewritten(demo, tmp_path / "x.mcap", nudge))]).difference
     assert difference.startswith("tick 33333 (trial ") and f"{named} was recorded" in difference
 
 
@@ -91,4 +91,4 @@ def test_verify_notices_a_changed_or_missing_message(demo, tmp_path, topic, chan
     def in_trial_3(name, message):
         return change(message) if name == topic and message["trial"] == 3 else None
 
-    assert named in verify(Recording(rewritten(demo, tmp_path / "x.mcap", in_trial_3))).difference
+    assert named in verify([Recording(rewritten(demo, tmp_path / "x.mcap", in_trial_3))]).difference

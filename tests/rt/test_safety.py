@@ -37,14 +37,12 @@ def test_joint_torque_is_capped(rig):
     assert (samples.limit[PEAK], samples.fy_n[PEAK]) == ("torque", 0)
 
 
-def test_a_hand_that_resists_the_passive_move_feels_15_n_at_most():
-    samples = play(readings(rest(0j, 2)), move(0.15j))
-    assert 14.99 < samples.force_n.max() <= 15
-
-
-def test_a_hand_that_was_held_back_is_braked_below_half_a_metre_a_second():
-    samples = play(readings(rest(0j, 2), glide(0j, 0.15j, 0.5)), move(0.2j))
-    assert samples.fy_n[samples.vy_m_s > 0.4].max() < 0
+def test_a_hand_that_resists_feels_15_n_at_most_and_then_nothing():
+    trembling = 1e-4 * np.sin(np.arange(2000) / 5) * (1 + 0.3j)
+    samples = play(readings(trembling), move(0.15j))
+    assert 14.9 < samples.force_n.max() <= 15
+    assert "resisted" in set(samples.trouble)
+    assert (samples.phase[400:] == "paused").all() and samples.force_n[400:].max() == 0
 
 
 def test_a_passive_move_starts_where_the_hand_is():
@@ -52,14 +50,13 @@ def test_a_passive_move_starts_where_the_hand_is():
     assert samples.force_n.max() < 0.1
 
 
-def test_stale_readings_drop_the_force_at_once_and_it_returns_at_1000_n_s():
+def test_a_gap_in_the_readings_fades_the_force_for_good():
     ticks = readings(HOLD, OUT)
     ticks["fresh"][PEAK - 20 : PEAK + 20] = False
     samples = play(ticks, reach())
     assert samples.force_n[PEAK - 20 : PEAK - 12].min() > 11
-    assert (samples.force_n[PEAK - 11 : PEAK + 20] == 0).all()
-    assert (samples.limit[PEAK], samples.limit[PEAK + 25]) == ("stale", "rate")
-    assert samples.force_n.diff().max() == pytest.approx(1)
+    assert samples.force_n[PEAK - 11 : PEAK + 3].diff().dropna().between(-0.9, -0.7).all()
+    assert (samples.force_n[PEAK + 4 :] == 0).all() and (samples.field_x_n[PEAK - 11 :] == 0).all()
     assert set(samples.fault) == {"none"}
 
 

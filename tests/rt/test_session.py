@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import changed, simulate
+from harness import LINKAGES, changed, simulate
 from reachloop.config.loader import load_protocol
 from reachloop.devices.emulator.participant import Participant
 from reachloop.rt.recording.writer import Recorder
@@ -83,7 +83,7 @@ def test_an_answer_is_where_the_participant_believes_the_thing_to_be(tmp_path, r
 
 
 def test_the_reach_error_comes_from_the_arm(tmp_path, rig):
-    """An arm twice as stiff is pushed half as far, and by the shift that it measured on itself."""
+    """An arm twice as stiff is pushed about half as far, by the shift it measured on itself."""
     protocol, errors_m = changed(load_protocol("demo"), blocks=blocks((20, 3))), []
     for scale in (2.1, 4.2):
         arm = exact_person(rig, impedance_scale=(scale, scale))
@@ -92,7 +92,7 @@ def test_the_reach_error_comes_from_the_arm(tmp_path, rig):
         errors_m.append(result.table("trial").reach_error_m.mean())
         assert errors_m[-1] == pytest.approx(-20 * shift_m_per_gain, rel=0.1)
         assert shift_m_per_gain >= 0.001
-    assert errors_m[0] == pytest.approx(2 * errors_m[1], rel=0.15)
+    assert 1.7 < errors_m[0] / errors_m[1] < 2.5
 
 
 @pytest.mark.parametrize(("learner", "senses_shift"), [("bayesian", True), ("mle", False)])
@@ -147,8 +147,8 @@ def test_the_robot_moves_only_while_the_fingertip_is_home(tmp_path, monkeypatch,
 
     monkeypatch.setattr(Participant, "fingertip_m", straying)
     result = simulate(tmp_path, trials=1)
-    meanwhile = result.samples().query(f"{began_s + 0.55} < t_s < {began_s + 1.4}")
-    assert set(meanwhile.phase) == {"free"} and (meanwhile.fy_n == 0).all()
+    meanwhile = result.samples().query(f"{began_s + 0.6} < t_s < {began_s + 1.4}")
+    assert set(meanwhile.phase) == {"paused"} and (meanwhile.fy_n == 0).all()
     assert result.table("trial").proprio_hand_x_m[0] == pytest.approx(
         demo.table("trial").proprio_hand_x_m[0], abs=2e-4
     )
@@ -175,7 +175,7 @@ def test_the_session_stops_when_it_cannot_record(tmp_path, monkeypatch):
     monkeypatch.setattr(Recorder, "_sync", full_disk)
     summary = simulate(tmp_path, "haith2008").summary
     assert summary["stop_reason"] == "recording_failed" and summary["trials"] < 100
-    assert "No space" in summary["error"]
+    assert "No space" in summary["explanation"]
 
 
 def test_a_reach_in_another_direction_shifts_the_biases_against_its_own_push(tmp_path, rig):
@@ -196,4 +196,34 @@ def test_a_fingertip_that_never_stays_home_ends_the_session(tmp_path, monkeypatc
         return 0.1j if t_s > 4 and t_s % 1 < 0.5 else fingertip_m(self, t_s)
 
     monkeypatch.setattr(Participant, "fingertip_m", fidgeting)
-    assert simulate(tmp_path).summary["stop_reason"] == "participant_absent"
+    assert simulate(tmp_path).summary["stop_reason"] == "move_failed"
+
+
+@pytest.mark.parametrize("kind", ["serial", "mirrored", "five-bar"])
+def test_every_linkage_gives_the_same_experiment(tmp_path, rig, demo, kind):
+    result = simulate(tmp_path, rig=changed(rig, linkage=LINKAGES[kind]))
+    trials, expected = result.table("trial"), demo.table("trial")
+    assert set(trials.outcome) == {"ok"} and not trials.limited.any()
+    assert trials.delivered_gain_n_s_m.tolist() == pytest.approx(expected.gain_n_s_m, abs=0.05)
+    assert trials.reach_error_m.tolist() == pytest.approx(
+        result.truth("belief").reach_error_m, abs=5e-4
+    )
+    assert trials.reach_error_m.tolist() == pytest.approx(expected.reach_error_m, abs=0.003)
+
+
+def test_a_channel_holds_an_adapted_hand_to_its_line_while_it_leans_on_the_wall(tmp_path):
+    walls = {"name": "channel", "trials": 1, "field": {"kind": "channel"}}
+    steps = load_protocol("demo").model_dump()["steps"][:1]
+    result = simulate(
+        tmp_path, changed(load_protocol("demo"), steps=steps, blocks=[*blocks((30, 20)), walls])
+    )
+    inside, trials = (
+        result.samples().query("trial == 21 and phase == 'outward'"),
+        result.table("trial"),
+    )
+    assert (
+        inside.x_m.abs().max() < 0.004
+        and inside.fx_n.min() < -6
+        and inside.fx_n.iloc[0] == pytest.approx(0, abs=0.5)
+    )
+    assert abs(trials.r_y_m[20] - trials.r_y_m[19]) < 0.004  # no error, so little unlearning

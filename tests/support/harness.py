@@ -1,6 +1,7 @@
 """Sessions, as the tests and the benchmarks start them and read them."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 from reachloop.config.loader import load_protocol, load_rig
 from reachloop.config.schedule import schedule
+from reachloop.devices.emulator.truth import Mind
 from reachloop.rt.recording.reader import Recording
 from reachloop.rt.session.plan import Plan
 from reachloop.rt.session.run import run_session
@@ -18,6 +20,8 @@ from scipy.interpolate import CubicSpline
 REACHLOOP = str(Path(sys.executable).with_name("reachloop"))
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 REAL_REACHES = DATA / "avraham2017-forcefield" / "nd_p01.csv"
+UNPRIVILEGED = ["prlimit", "--rtprio=0", "--memlock=0"]
+UNPRIVILEGED += ["setpriv", "--bounding-set=-sys_nice,-ipc_lock"] if os.geteuid() == 0 else []
 ANY_PORT = "tcp://127.0.0.1:*"
 
 
@@ -31,9 +35,17 @@ def changed(section, **changes):
     return type(section).model_validate(merge(section.model_dump(), changes))
 
 
-def make_plan(out, protocol="demo", seed=1, trials=None, rig=None, **more):
+LINKAGES = {
+    "parallelogram": {},
+    "serial": {"kind": "serial"},
+    "mirrored": {"kind": "serial", "mirrored": True},
+    "five-bar": {"kind": "five-bar", "base_m": (-0.06, 0.68), "second_base_m": (0.06, 0.68)},
+}
+
+
+def make_plan(out, protocol="demo", seed=1, trials=None, rig=None, learner="bayesian", **more):
     protocol = load_protocol(protocol) if isinstance(protocol, str) else protocol
-    options = {"fast": True, "stream": ANY_PORT} | more
+    options = {"fast": True, "stream": ANY_PORT, "mind": Mind(learner)} | more
     planned = schedule(protocol, seed)[:trials]
     return Plan(protocol, rig or load_rig("emulator"), planned, seed, Path(out), **options)
 

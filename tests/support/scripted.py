@@ -56,7 +56,9 @@ def move(to_m, **more):
 
 
 def play(ticks, command, rig=None, state=None):
-    settings = Settings.of(rig or load_rig("emulator"))
+    docked = readings(rest(-0.05j, 0.002))[0]
+    docked_turns = float(docked["shoulder_turns"]), float(docked["elbow_turns"])
+    settings = Settings.of(rig or load_rig("emulator"), docked_turns)
     step_through(State.new() if state is None else state, ticks.view(Tick.dtype), command, settings)
     table = pd.DataFrame(ticks)
     for column, words in WORDS.items():

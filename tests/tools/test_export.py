@@ -13,7 +13,7 @@ TRIALS = """participant block trial attempt gain_n_s_m delivered_gain_n_s_m curs
 
 
 def test_the_tables_hold_the_recording_to_the_last_bit(demo, tmp_path):
-    paths = export_csv(demo.recording, tmp_path)
+    paths = export_csv([demo.recording], tmp_path)
     samples, trials = (pd.read_csv(path, engine="pyarrow") for path in paths)
     for table, recorded, columns in (
         (samples, demo.samples(), SAMPLES),
@@ -29,7 +29,7 @@ def test_the_tables_hold_the_recording_to_the_last_bit(demo, tmp_path):
 def test_nothing_is_overwritten_or_half_written(demo, tmp_path, existing):
     (tmp_path / existing).write_text("mine")
     with pytest.raises(InputError, match=f"{existing}: exists already"):
-        export_csv(demo.recording, tmp_path)
+        export_csv([demo.recording], tmp_path)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(existing, "mine")]
 
 
@@ -39,5 +39,5 @@ def test_nothing_is_overwritten_or_half_written(demo, tmp_path, existing):
 def test_an_id_is_neither_a_path_nor_a_formula(tmp_path, typed, cell):
     result = simulate(tmp_path, trials=1, participant=typed)
     assert (result.path.parent, result.recording.session["participant"]) == (tmp_path, typed)
-    _, trials = export_csv(result.recording, tmp_path)
+    _, trials = export_csv([result.recording], tmp_path)
     assert pd.read_csv(trials, dtype=str).participant[0] == cell

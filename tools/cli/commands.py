@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from ...config.faults import KINDS
+
 app = typer.Typer(
     help="The open controller for robotic manipulanda in human motor-learning labs.",
     no_args_is_help=True,
@@ -20,9 +22,11 @@ LengthUnit = StrEnum("LengthUnit", ["m", "cm", "mm"])
 TimeUnit = StrEnum("TimeUnit", ["s", "ms"])
 Format = StrEnum("Format", ["csv"])
 
-Rig = Annotated[str, Option(metavar="FILE|NAME", help="A rig file, or a built-in rig.")]
-Participant = Annotated[str, Option(metavar="ID", help="Stored with the data, as typed.")]
-Out = Annotated[Path, Option(metavar="DIR", help="Where the new recording goes.")]
+Rig = Annotated[str | None, Option(metavar="FILE|NAME", help="By default `emulator`.")]
+Participant = Annotated[
+    str | None, Option(metavar="ID", help="Stored with the data, as typed. A real rig needs one.")
+]
+Out = Annotated[Path | None, Option(metavar="DIR", help="By default `recordings`.")]
 Seed = Annotated[
     int | None, Option(min=0, max=2**63 - 1, metavar="N", help="By default a new one, recorded.")
 ]
@@ -33,15 +37,21 @@ Headless = Annotated[bool, Option("--headless", help="No live panel: a line for 
 Stream = Annotated[str, Option(metavar="ENDPOINT", help="Where to publish.")]
 Learning = Annotated[Learner, Option(case_sensitive=False, help="The simulated participant.")]
 Json = Annotated[bool, Option("--json", help="Print the summary as one JSON object.")]
-RECORDINGS, STREAM = Path("recordings"), "tcp://127.0.0.1:5556"
+Fault = Annotated[
+    str | None,
+    Option(metavar="KIND@SECONDS", help=f"Make the emulator suffer one of: {', '.join(KINDS)}."),
+]
+STREAM = "tcp://127.0.0.1:5556"
 
 
 @app.command()
 def run(
-    protocol: Annotated[str, Argument(help="A protocol file, or demo or haith2008.")] = "demo",
-    rig: Rig = "emulator",
-    participant: Participant = "sim",
-    out: Out = RECORDINGS,
+    protocol: Annotated[
+        str | None, Argument(help="A file, haith2008, or demo (the default).")
+    ] = None,
+    rig: Rig = None,
+    participant: Participant = None,
+    out: Out = None,
     seed: Seed = None,
     trials: Trials = None,
     rate_hz: Rate = None,
@@ -49,13 +59,19 @@ def run(
     headless: Headless = False,
     stream: Stream = STREAM,
     learner: Learning = Learner.bayesian,
+    fault: Fault = None,
+    resume: Annotated[Path | None, Option(metavar="FILE", help="Go on with this session.")] = None,
     json: Json = False,
 ) -> None:
     """Run a session."""
-    from .sessions import Options, run_protocol
+    from .sessions import Options, resume_session, run_protocol
 
-    options = Options(rig, participant, out, seed, trials, rate_hz, fast, headless, stream, json)
-    raise typer.Exit(run_protocol(protocol, learner.value, options))
+    options = Options(
+        rig, participant, out, seed, trials, rate_hz, fast, headless, stream, fault, json
+    )
+    if resume:
+        raise typer.Exit(resume_session(resume, protocol, options))
+    raise typer.Exit(run_protocol(protocol or "demo", learner.value, options))
 
 
 @app.command()
@@ -73,9 +89,9 @@ def replay(
     ] = None,
     length_unit: Annotated[LengthUnit, Option(help="Of a table.")] = LengthUnit.m,
     time_unit: Annotated[TimeUnit, Option(help="Of a table.")] = TimeUnit.s,
-    rig: Rig = "emulator",
-    participant: Participant = "replay",
-    out: Out = RECORDINGS,
+    rig: Rig = None,
+    participant: Participant = None,
+    out: Out = None,
     seed: Seed = None,
     trials: Trials = None,
     rate_hz: Rate = None,
@@ -83,6 +99,7 @@ def replay(
     headless: Headless = False,
     stream: Stream = STREAM,
     learner: Annotated[Learner, Option(hidden=True)] = Learner.none,  # a replay has none
+    fault: Fault = None,
     json: Json = False,
 ) -> None:
     """Play real or recorded reaches through the emulator and the controller."""
@@ -92,7 +109,9 @@ def replay(
         raise typer.Exit(verify_recording(file, json))
     from .sessions import Options, TableFormat, replay_file
 
-    options = Options(rig, participant, out, seed, trials, rate_hz, fast, headless, stream, json)
+    options = Options(
+        rig, participant, out, seed, trials, rate_hz, fast, headless, stream, fault, json
+    )
     table = TableFormat(column or [], length_unit.value, time_unit.value)
     raise typer.Exit(replay_file(file, protocol, table, options))
 
@@ -110,3 +129,41 @@ def export(
     from .recordings import export_recording
 
     export_recording(file, out, json)
+
+
+@app.command()
+def emulate(
+    rig: Rig = None,
+    stream: Annotated[
+        str, Option(metavar="ENDPOINT", help="The session that it watches.")
+    ] = STREAM,
+    learner: Learning = Learner.bayesian,
+    seed: Seed = None,
+    fault: Fault = None,
+    json: Json = False,
+) -> None:
+    """Run the emulator alone, and print its ports."""
+    from . import rigs
+
+    rigs.emulate(rig or "emulator", stream, learner.value, seed, fault, json)
+
+
+@app.command()
+def calibrate(rig: Annotated[str, Option(metavar="FILE", help="Your rig file.")]) -> None:
+    """Measure a real rig, step by step, and save the result beside its file."""
+    from . import rigs
+
+    rigs.calibrate(rig)
+
+
+@app.command()
+def doctor(
+    rig: Rig = None,
+    rate_hz: Rate = None,
+    seconds: Annotated[float, Option(min=0.1, max=3600, help="How long to tick for.")] = 5.0,
+    json: Json = False,
+) -> None:
+    """Test this PC's timing and the devices' round trip, with the motors off."""
+    from . import rigs
+
+    rigs.doctor(rig or "emulator", rate_hz, seconds, json)

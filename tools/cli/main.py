@@ -24,8 +24,15 @@ def main() -> None:
         app()
     except KeyboardInterrupt:
         sys.exit(Status.INTERRUPTED)
-    except (InputError, DeviceError, OSError) as error:
+    except Exception as error:
+        if interrupts.received:  # raised inside a library, which turned it into something else
+            sys.exit(Status.INTERRUPTED)
+        if not isinstance(error, InputError | DeviceError | OSError):
+            sys.excepthook(type(error), error, error.__traceback__)
+            sys.exit(1)
         with suppress(OSError):
             print(f"reachloop: {error}", file=sys.stderr)
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # output that failed must not be tried again
         sys.exit(Status.STOPPED if isinstance(error, DeviceError) else Status.BAD_INPUT)
+    finally:  # every line has been flushed, and one that failed must not change the status at exit
+        for descriptor in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

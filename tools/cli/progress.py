@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -10,25 +10,32 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from ...rt.servo.explain import PAUSES
 from ...rt.session.plan import Plan
 from ...rt.stream.messages import Message
 from . import summary
+from .terminal import Terminal
 
 REFRESH_S = 0.25
 SLOW_START_S = 4.0
 
 
-class Progress:
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # instead of rich's own exit
+
+
+class Progress(Terminal):
     """It writes from its own thread, so a terminal that is slow or paused holds up nothing."""
 
     def __init__(self, plan: Plan, live: bool) -> None:
         self._plan = plan
-        self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        self._console = _Console(stderr=True, markup=False, highlight=False, emoji=False)
         self._is_live = live and self._console.is_terminal
         self.beliefs: dict[str, Message] = {}
         self._trial: Message = {}
         self._health: Message = {}
-        self._phase, self._done, self._started = "", 0, False
+        self._phase, self._done, self._started = "", plan.trials[0].number - 1, False
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="progress", daemon=True)
@@ -38,11 +45,17 @@ class Progress:
         match topic:
             case "session":
                 self._started = True
-                self._lines.put(f"{summary.title(self._plan)}, on {message['stream']}")
+                self._lines.put(
+                    f"{summary.title(self._plan, message['source'])}, on {message['stream']}"
+                )
             case "event" if message["kind"] == "trial_start":
                 self._trial = message
             case "event" if message["kind"] == "phase":
                 self._phase = message["phase"]
+            case "event" if message["kind"] == "pause":
+                self._lines.put(f"Paused, because {PAUSES[message['cause']]}.")
+            case "event" if message["kind"] == "resume":
+                self._lines.put("Going on.")
             case "belief":
                 self.beliefs = self.beliefs | {message["model"]: message}
             case "trial":
@@ -50,10 +63,14 @@ class Progress:
                 if not self._is_live:
                     self._lines.put(self._trial_line(message))
             case "health":
-                if not self._health and not self._plan.fast:
-                    for cost in summary.scheduling_costs(message["scheduling"]):
-                        self._lines.put(cost)
                 self._health = message
+
+    def ask(self, question: str) -> str:
+        self._started = True
+        return super().ask(question)
+
+    def is_present(self) -> bool:
+        return self._thread.is_alive()  # it ends when it cannot write
 
     def close(self) -> None:
         self._closing.set()
@@ -62,7 +79,7 @@ class Progress:
     def _run(self) -> None:
         live = Live(console=self._console, auto_refresh=False, transient=True)
         waited_s, closing = 0.0, False
-        with suppress(OSError), live:
+        with suppress(OSError), ExitStack() as stack:
             while not closing:
                 closing = self._closing.wait(REFRESH_S)
                 waited_s += REFRESH_S
@@ -73,17 +90,19 @@ class Progress:
                 while not self._lines.empty():
                     self._console.print(self._lines.get(), soft_wrap=True)
                 if self._is_live and self._trial:
+                    if not live.is_started:  # not before: it would hide the cursor at a question
+                        stack.enter_context(live)
                     live.update(self._panel(), refresh=True)
 
     def _trial_line(self, trial: Message) -> str:
-        line = f"trial {trial['trial']}/{len(self._plan.trials)} {trial['outcome']}, "
+        line = f"trial {trial['trial']}/{self._plan.trials[-1].number} {trial['outcome']}, "
         line += f"gain {trial['gain_n_s_m']:.1f}: {summary.belief_line(trial)}"
         if self._health and not self._plan.fast:
             line += f"; {summary.timing_line(self._health, self._plan)}"
         return line
 
     def _panel(self) -> RenderableType:
-        trial, total = self._trial, len(self._plan.trials)
+        trial, total = self._trial, self._plan.trials[-1].number
         beliefs = Table("belief (mm, 95%)", box=None, pad_edge=False)
         for name in summary.BELIEFS.values():
             beliefs.add_column(name, justify="right", min_width=14)

@@ -5,7 +5,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from ...rt.recording.reader import Recording
+from ...rt.recording.parts import open_parts
 from .status import Status
 
 CUT_SHORT = "The recording is cut short or damaged; this covers all that comes before that point."
@@ -14,18 +14,19 @@ CUT_SHORT = "The recording is cut short or damaged; this covers all that comes b
 def export_recording(file: Path, out: Path | None, as_json: bool) -> None:
     from ..export.csv_tables import export_csv
 
-    recording = Recording(file)
-    paths = [str(path) for path in export_csv(recording, out or file.with_suffix(""))]
-    print(json.dumps({"files": paths, "whole": recording.whole}) if as_json else "\n".join(paths))
-    if not recording.whole:
+    parts = open_parts(file)
+    paths = [str(path) for path in export_csv(parts, out or file.with_suffix(""))]
+    whole = all(part.whole for part in parts)
+    print(json.dumps({"files": paths, "whole": whole}) if as_json else "\n".join(paths))
+    if not whole:
         print(CUT_SHORT, file=sys.stderr)
 
 
 def verify_recording(file: Path, as_json: bool) -> Status:
-    recording = Recording(file)
+    *_, recording = parts = open_parts(file)
     from ...rt.replay.verify import verify
 
-    verdict = verify(recording)
+    verdict = verify(parts)
     verified = recording.whole and not verdict.difference
     if as_json:
         print(json.dumps({"recording": str(file), "verified": verified} | asdict(verdict)))

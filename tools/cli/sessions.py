@@ -2,18 +2,22 @@
 
 import json
 import secrets
+import shlex
 import sys
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ...config.check import check_protocol
 from ...config.errors import InputError
-from ...config.loader import load_protocol, load_rig
+from ...config.faults import parse_fault
+from ...config.loader import load_calibrated_rig, load_protocol, load_rig
 from ...config.protocol import MAX_TRIALS, Protocol
-from ...config.rig import MAX_RATE_HZ, MIN_RATE_HZ, Rig
+from ...config.rig import Rig
 from ...config.schedule import schedule
+from .commands import STREAM
+from .rigs import at_rate, require_linux
 from .status import Status
 
 MAX_ID_LENGTH = 100
@@ -21,15 +25,16 @@ MAX_ID_LENGTH = 100
 
 @dataclass(frozen=True)
 class Options:
-    rig: str
-    participant: str
-    out: Path
+    rig: str | None
+    participant: str | None
+    out: Path | None
     seed: int | None
     trials: int | None
     rate_hz: int | None
     fast: bool
     headless: bool
     stream: str
+    fault: str | None
     json: bool
 
 
@@ -41,21 +46,56 @@ class TableFormat:
 
 
 def run_protocol(source: str, learner: str, options: Options) -> Status:
-    protocol, rig, seed = load_protocol(source), _rig(options), _seed(options)
-    check_protocol(protocol, rig, source)
-    trials = schedule(protocol, seed)[: options.trials]
-    return _run(options, protocol=protocol, rig=rig, trials=trials, seed=seed, learner=learner)
+    protocol, rig = load_protocol(source), load_calibrated_rig(options.rig or "emulator")
+    if rig.is_hardware and options.participant is None:
+        raise InputError("A real rig needs --participant ID.")
+    rig, seed = _fit(rig, protocol, source, options), _seed(options)
+    from ...devices.emulator.truth import Mind
+
+    planned = {"trials": schedule(protocol, seed), "mind": Mind(learner), "seed": seed}
+    return _run(options, protocol=protocol, rig=rig, participant=_id(options, "sim"), **planned)
+
+
+def resume_session(file: Path, source: str | None, options: Options) -> Status:
+    from ...rt.recording.parts import open_parts
+
+    last = open_parts(file)[-1]
+    session, recorded_rig = last.session, Rig.model_validate(last.session["rig"])
+    protocol = Protocol.model_validate(session["protocol"])
+    for name, given, recorded in (
+        ("--participant", options.participant, session["participant"]),
+        ("--seed", options.seed, session["seed"]),
+        ("the protocol", load_protocol(source) if source else None, protocol),
+    ):
+        if given not in (None, recorded):
+            raise InputError(f"{file}: {name} is not this session's. Leave it out when you resume.")
+    if recorded_rig.is_hardware and not options.rig:
+        raise InputError(
+            f"{file}: ran on a real rig. Add --rig, for today's limits and calibration."
+        )
+    rig = load_calibrated_rig(options.rig) if options.rig else recorded_rig
+    if rig.is_hardware != recorded_rig.is_hardware:
+        raise InputError(f"{file}: one session cannot mix a real rig and the emulator.")
+    rig = _fit(rig, protocol, str(file), options)
+    from ...rt.session.resume import resumption
+
+    out = options.out or file.parent
+    return _run(replace(options, out=out), rig=rig, **resumption(last, out))
 
 
 def replay_file(file: Path, source: str | None, table: TableFormat, options: Options) -> Status:
-    from ...rt.recording.reader import Recording, is_recording
+    from ...rt.recording.parts import open_parts
+    from ...rt.recording.reader import is_recording
     from ...rt.replay import reaches
 
-    rig, protocol = _rig(options), load_protocol(source) if source else None
+    rig, protocol = (
+        load_rig(options.rig or "emulator").emulated(),
+        load_protocol(source) if source else None,
+    )
     if recorded := is_recording(file) or file.suffix == ".mcap":
-        recording = Recording(file)
-        played = reaches.from_recording(recording)[: options.trials]
-        protocol = protocol or Protocol.model_validate(recording.session["protocol"])
+        parts = open_parts(file)
+        played = reaches.from_recording(parts)[: options.trials]
+        protocol = protocol or Protocol.model_validate(parts[0].session["protocol"])
     else:
         theirs = _their_names(table.columns, reaches.COLUMNS)
         played = reaches.from_table(file, theirs, table.length_unit, table.time_unit)
@@ -66,48 +106,75 @@ def replay_file(file: Path, source: str | None, table: TableFormat, options: Opt
     from ...rt.replay.trials import default_protocol, replay_trials
 
     protocol = protocol or default_protocol(len(played))
-    check_protocol(protocol, rig, source or str(file))
+    rig = _fit(rig, protocol, source or str(file), options)
     trials, paths = replay_trials(played, protocol, rig, as_recorded=recorded and not source)
-    replay = {"trials": trials, "paths": paths, "replay_of": file.name}
-    return _run(options, protocol=protocol, rig=rig, seed=_seed(options), **replay)
+    replay = {"trials": trials, "paths": paths, "replay_of": file.name, "seed": _seed(options)}
+    return _run(options, protocol=protocol, rig=rig, participant=_id(options, "replay"), **replay)
+
+
+def _fit(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:
+    """The rig at the rate asked for, if it can run this protocol with these options."""
+    rig = at_rate(rig, options.rate_hz)
+    if rig.is_hardware and (options.fast or options.headless or options.fault):
+        raise InputError(
+            f"--fast, --headless and --fault are for the emulator, not for '{rig.name}'."
+        )
+    if not options.fast:
+        require_linux()
+    parse_fault(options.fault)
+    check_protocol(protocol, rig, source)
+    from ...devices.fitness import check_linkage
+
+    check_linkage(protocol, rig, source)
+    return rig
 
 
 def _run(options: Options, **planned: Any) -> Status:
-    if not (options.participant.strip() and options.participant.isprintable()):
-        raise InputError("--participant: an ID is one line of text, and not empty.")
-    if len(options.participant) > MAX_ID_LENGTH:
-        raise InputError(f"--participant: an ID has at most {MAX_ID_LENGTH} characters.")
-    if not options.fast and sys.platform != "linux":
-        raise InputError("Real time needs Linux. Add --fast to run in virtual time.")
     from ...rt.session.plan import Plan
     from ...rt.session.run import run_session
     from .progress import Progress
-    from .summary import STOP_REASONS, describe
+    from .summary import describe, why_it_ended
 
-    given = {name: getattr(options, name) for name in ("out", "participant", "stream", "fast")}
-    plan = Plan(**planned, **given)
+    planned["trials"] = planned["trials"][: options.trials]
+    how: dict[str, Any] = {
+        "stream": options.stream,
+        "fast": options.fast,
+        "fault": parse_fault(options.fault),
+    }
+    plan = Plan(**planned, **how, out=options.out or Path("recordings"))
     with closing(Progress(plan, live=not options.headless)) as progress:
-        summary = run_session(plan, [progress.hear])
-    status, explanation = STOP_REASONS[summary["stop_reason"]]
-    try:
-        if explanation:
-            print(f"reachloop: {explanation.format(**summary)}", file=sys.stderr)
+        summary = run_session(plan, [progress.hear], progress)
+    statuses = {"completed": Status.OK, "interrupted": Status.INTERRUPTED}
+    status = statuses.get(summary["stop_reason"], Status.STOPPED)
+    left = plan.trials[-1].number - summary["trials"]
+    summary["resume"] = (
+        _resume_command(plan.recording, left, options) if left and not plan.paths else None
+    )
+    # A lost terminal may be the cause of a stop, whose status then matters more than its words.
+    tolerated = () if status == Status.OK else (OSError,)
+    with suppress(*tolerated):
+        print(why_it_ended(summary), end="", file=sys.stderr)
+    with suppress(*tolerated):
         print(json.dumps(summary) if options.json else describe(plan, summary, progress.beliefs))
-    except OSError:
-        if (
-            status == Status.OK
-        ):  # else the stop matters more, and a closed terminal may be its cause
-            raise
     return status
 
 
-def _rig(options: Options) -> Rig:
-    rig = load_rig(options.rig)
-    if options.rate_hz is None:
-        return rig
-    if not MIN_RATE_HZ <= options.rate_hz <= MAX_RATE_HZ:
-        raise InputError(f"--rate-hz {options.rate_hz}: give {MIN_RATE_HZ} to {MAX_RATE_HZ}.")
-    return rig.model_copy(update={"rate_hz": options.rate_hz})
+def _resume_command(recording: Path, trials_left: int, options: Options) -> str:
+    words = ["reachloop", "run", "--resume", str(recording)]
+    words += ["--rig", options.rig] if options.rig else []
+    words += ["--rate-hz", str(options.rate_hz)] if options.rate_hz else []
+    words += ["--trials", str(trials_left)] if options.trials else []
+    words += ["--stream", options.stream] if options.stream != STREAM else []
+    return shlex.join(words + (["--fast"] if options.fast else []))
+
+
+def _id(options: Options, default: str) -> str:
+    participant = default if options.participant is None else options.participant
+    if not (
+        participant.strip() and participant.isprintable() and len(participant) <= MAX_ID_LENGTH
+    ):
+        raise InputError(f"--participant: an ID is one line of 1 to {MAX_ID_LENGTH} characters.")
+    return participant
 
 
 def _seed(options: Options) -> int:

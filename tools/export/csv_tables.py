@@ -1,7 +1,7 @@
 """A recording as `samples.csv` and `trials.csv`."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
@@ -19,7 +19,7 @@ BATCH_BYTES = 4_000_000
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def export_csv(recording: Recording, folder: Path) -> list[Path]:
+def export_csv(parts: Sequence[Recording], folder: Path) -> list[Path]:
     """Write both tables, or neither. Nothing is overwritten."""
     paths = samples_path, trials_path = [folder / "samples.csv", folder / "trials.csv"]
     try:
@@ -29,7 +29,7 @@ def export_csv(recording: Recording, folder: Path) -> list[Path]:
                 undo.callback(samples_path.unlink)
                 with trials_path.open("x", encoding="utf-8", newline="") as trials:
                     undo.callback(trials_path.unlink)
-                    _write(recording, samples, trials)
+                    _write(parts, samples, trials)
             undo.pop_all()
     except FileExistsError as error:
         raise InputError(f"{error.filename}: exists already. Choose another --out.") from error
@@ -38,12 +38,13 @@ def export_csv(recording: Recording, folder: Path) -> list[Path]:
     return paths
 
 
-def _write(recording: Recording, samples: BinaryIO, trials: TextIO) -> None:
-    samples.write(",".join([*SAMPLE_COLUMNS, "source"]).encode() + b"\n")
+def _write(parts: Sequence[Recording], samples: BinaryIO, trials: TextIO) -> None:
+    samples.write(",".join([*SAMPLE_COLUMNS, "part", "source"]).encode() + b"\n")
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
-    rows: list[Message] = []
-    for ticks in _tick_batches(recording, rows):
-        pyarrow.csv.write_csv(_samples(ticks, recording.session), samples, options)
+    for part in parts:
+        rows = list(part.session["trials"])  # each part starts with those of the earlier ones
+        for ticks in _tick_batches(part, rows):
+            pyarrow.csv.write_csv(_samples(ticks, part.session), samples, options)
     writer = csv.writer(trials, lineterminator="\n")
     writer.writerow(TRIAL_COLUMNS)
     writer.writerows([_cell(row.get(name)) for name in TRIAL_COLUMNS] for row in rows)
@@ -64,10 +65,15 @@ def _tick_batches(recording: Recording, trials: list[Message]) -> Iterator[Rows]
 
 
 def _samples(ticks: Rows, session: Message) -> pa.Table:
+    """Ticks and time run on from one part of a resumed session to the next."""
+    ticks["tick"] += sum(earlier["ticks"] for earlier in session["earlier_parts"])
+    ticks["t_s"] += sum(earlier["s"] for earlier in session["earlier_parts"])
     columns = {name: pa.array(ticks[name], mask=np.isnan(ticks[name])) for name in SAMPLE_COLUMNS}
     for name in columns.keys() & session["words"].keys():
         columns[name] = pa.array(session["words"][name]).take(columns[name])
-    return pa.table(columns | {"source": pa.repeat(session["source"], len(ticks))})
+    return pa.table(
+        columns | {name: pa.repeat(session[name], len(ticks)) for name in ("part", "source")}
+    )
 
 
 def _cell(value: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Getting a rig and its PC ready: calibration, and the doctor's tests."""
