@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,13 +9,12 @@ from ...config.rig import Rig
 from ...config.struct import Rows, flatten
 from ..live.fold import Fold, GapError, Results
 from ..recording.reader import Recording
-from ..servo.records import TICK_COLUMNS, Command, Input, Output, Tick
+from ..servo.records import COMMAND_COLUMNS, TICK_COLUMNS, Command, Input, Output, Tick
 from ..servo.settings import Settings
 from ..servo.step import State, step_through
-from ..stream.messages import Message
+from ..stream.messages import Message, ResultKey, result_key
 
 INPUTS, OUTPUTS = (flatten(kind.dtype).names or () for kind in (Input, Output))
-COMMAND_COLUMNS = flatten(Command.dtype)
 BATCH_TICKS = 20_000
 
 
@@ -50,10 +48,10 @@ def verify(parts: Sequence[Recording]) -> Verdict:
 def _verify_part(recording: Recording, verdict: Verdict) -> list[Message]:
     """Returns its trials, as a part that resumed it would have found them."""
     forces, fold = Forces(recording), Fold(recording.session)
-    results, unmatched, t_ns = Results(), dict[tuple[Any, ...], Message](), 0
+    results, unmatched, t_ns = Results(), dict[ResultKey, Message](), 0
     for topic, message in recording.messages():
         results += (new := fold.feed(topic, message))
-        unmatched |= {_identity(result): result for _, result in new}
+        unmatched |= {result_key(result): result for _, result in new}
         t_ns = message["t_ns"]
         if topic == "command":
             forces.add_command(message)
@@ -62,7 +60,7 @@ def _verify_part(recording: Recording, verdict: Verdict) -> list[Message]:
             verdict.ticks += len(message["rows"])
         elif topic in ("trial", "belief"):
             forces.compare()
-            _compare_result(message, unmatched.pop(_identity(message), None))
+            _compare_result(message, unmatched.pop(result_key(message), None))
             verdict.trials += topic == "trial"
     forces.compare()
     if recording.whole and unmatched:
@@ -117,10 +115,6 @@ class Forces:
 
 def _bits(column: Rows) -> Rows:
     return column.view(f"u{column.itemsize}")
-
-
-def _identity(result: Message) -> tuple[Any, ...]:
-    return result["trial"], result["attempt"], result.get("model")
 
 
 def _compare_result(recorded: Message, computed: Message | None) -> None:

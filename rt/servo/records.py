@@ -116,6 +116,7 @@ class Tick(Input, Output):
     missed: Int32  # periods, since the last tick, with no force from a fresh reading
 
 
+COMMAND_COLUMNS = flatten(Command.dtype)
 TICK_COLUMNS = flatten(Tick.dtype)
 WORDS = {
     column: [member.name.lower() for member in codes]

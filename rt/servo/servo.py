@@ -46,7 +46,7 @@ class Servo:
         self._rig, self._real_time = rig, real_time
         self._thread: threading.Thread | None = None
         self.turn_s = VIRTUAL_TURN_S
-        compile_loop(rig, clock, robot)
+        run(self._loop, clock, robot, 0)
 
     def start(self, docked_turns: Point) -> system.Scheduling:
         """Enable the motors. `docked_turns` is what they read with the handle in the dock."""

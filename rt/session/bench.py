@@ -26,8 +26,6 @@ class Bench(Protocol):
     servo: Servo
     tracker: fastrak.Fastrak
 
-    def now_ns(self) -> int: ...
-
     def wait(self) -> None:
         """Return when there may be new ticks or results."""
 
@@ -53,9 +51,6 @@ class VirtualBench:
         self.tracker = fastrak.Fastrak(self._emulator.fastrak, plan.rig.tracker_to_workspace)
         self._fold, self._results = Fold(plan.describe(is_emulated=True)), Results()
         load_compiled_code()
-
-    def now_ns(self) -> int:
-        return 0
 
     def wait(self) -> None:
         self.servo.take_turn()
@@ -94,13 +89,10 @@ class RealTimeBench:
     def _emulate_here(self) -> Connection:
         rig = self._plan.rig
         clock = system.WallClock.new(system.NS_PER_S // rig.rate_hz)
-        self._emulator = Emulator(self._plan.casting, self.now_ns() / system.NS_PER_S)
+        self._emulator = Emulator(self._plan.casting, system.monotonic_ns() / system.NS_PER_S)
         link = EmulatedLink(self._emulator.adapter, self._emulator.plant, clock)
         self._family.wait_until_subscribed()
         return Connection(clock, Moteus.new(link, rig), self._emulator.fastrak)
-
-    def now_ns(self) -> int:
-        return system.monotonic_ns()
 
     def wait(self) -> None:
         for source, _ in self._poller.poll(WAIT_MS):

@@ -1,6 +1,6 @@
 """A rig's two serial ports, opened: the real ones, or those of an emulator's process."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 from ...config.rig import Rig
@@ -9,6 +9,7 @@ from ...devices.emulator.emulator import Casting
 from ...devices.moteus.driver import Moteus
 from ...devices.ports import find_port, open_port
 from ..servo.servo import compile_loop
+from ..stream.sockets import Publisher
 from .children import Family
 
 
@@ -33,3 +34,9 @@ def connect(casting: Casting, family: Family, stack: ExitStack) -> Connection:
     family.wait_until_subscribed()
     robot, tracker = ports or [stack.enter_context(open_port(path)) for path in family.receive()]
     return Connection(clock, Moteus.new(system.FileLink(robot.fileno()), rig), tracker)
+
+
+def connect_without_session(rig: Rig, stack: ExitStack) -> Connection:
+    """Nothing is published, and an emulated participant is shown nothing."""
+    publisher = stack.enter_context(closing(Publisher(None)))
+    return connect(Casting(rig, seed=0), stack.enter_context(closing(Family(publisher))), stack)

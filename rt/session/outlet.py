@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from ..recording.writer import Recorder
-from ..stream.messages import VERSION, Message
+from ..stream.messages import VERSION, Message, ResultKey, result_key
 from ..stream.sockets import Publisher
 
 Listener = Callable[[str, Message], None]
@@ -22,7 +22,7 @@ class Outlet:
         self.trials: list[Message] = list(description["trials"])
         self.beliefs: list[Message] = list(description["beliefs"])
         self._counts: Counter[str] = Counter()
-        self._known: set[tuple[int, int, str | None]] = set()
+        self._known: set[ResultKey] = set()
         self._next_welcome_s = 0.0
 
     def open(self, t_ns: int) -> None:
@@ -42,7 +42,7 @@ class Outlet:
 
     def emit_result(self, topic: str, result: Message) -> None:
         """Emit a `trial` or a `belief`, unless it has come before."""
-        if (key := (result["trial"], result["attempt"], result.get("model"))) not in self._known:
+        if (key := result_key(result)) not in self._known:
             self._known.add(key)
             (self.trials if topic == "trial" else self.beliefs).append(result)
             self.emit(topic, result["t_ns"], result)

@@ -13,6 +13,7 @@ from ..live.fold import Fold
 from ..recording.reader import Recording
 from ..recording.writer import Recorder
 from ..servo.explain import STOPS, drive_faults
+from ..servo.pace import time_ns
 from ..stream.messages import Message
 from ..stream.sockets import Publisher
 from . import arming, interrupts
@@ -45,7 +46,7 @@ def run_session(
         outlet = Outlet(plan.session_id, description, recorder, publisher)
         outlet.listeners += [bench.hear, *listeners]
         session = Session(plan.rig, bench, outlet, operator)
-        outlet.open(bench.now_ns())
+        outlet.open(int(time_ns(bench.servo.clock)))
         stop_reason = "recording_failed"
         if not recorder.error:
             gc.freeze()  # a full collection of all that was imported would hold up the stream

@@ -9,9 +9,9 @@ import numpy as np
 from ...config.rig import Rig
 from ...config.scene import Scene
 from ...config.schema import Point
-from ...config.struct import Rows, flatten
+from ...config.struct import Rows
 from ...devices.system import Scheduling
-from ..servo.records import TICK_COLUMNS, WORDS, Command, Order, Phase
+from ..servo.records import COMMAND_COLUMNS, TICK_COLUMNS, WORDS, Command, Order, Phase
 from . import interrupts
 from .bench import Bench
 from .fingertip import Fingertip
@@ -22,7 +22,6 @@ from .timing import Timing
 HEALTH_S = 1.0
 CALM_S = 1.0  # without trouble, before a pause ends
 PATIENCE_S = 1800.0  # for anything to happen at all
-COMMAND_COLUMNS = flatten(Command.dtype)
 
 
 class StopError(Exception):
@@ -130,14 +129,11 @@ class Session:
             x_m, y_m = zip(*points_m, strict=True)
             times_s = self.fingertip.add(points_m, self.t_s)
             self._outlet.emit("fingertip", self._t_ns, {"t_s": times_s, "x_m": x_m, "y_m": y_m})
-        self.take_results()
+        for topic, result in self._bench.results():
+            self._outlet.emit_result(topic, result)
         self._outlet.welcome(self._t_ns)
         if self.t_s >= self._next_health_s:
             self._report_health()
-
-    def take_results(self) -> None:
-        for topic, result in self._bench.results():
-            self._outlet.emit_result(topic, result)
 
     def _take_ticks(self, ticks: Rows) -> None:
         self._t_ns = int(ticks["t_ns"][-1])

@@ -1,7 +1,7 @@
 """How well this PC and these devices keep time."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import numpy as np
 
@@ -10,18 +10,15 @@ from ...config.stability import is_stable
 from ...config.struct import Floats
 from ...devices import system
 from ...devices.diagnosis import findings
-from ...devices.emulator.emulator import Casting
 from ...devices.fastrak import Fastrak
 from ..servo import probe
 from ..servo.pace import Pace
 from ..servo.records import Tick
 from ..servo.servo import look
 from ..session import interrupts
-from ..session.children import Family
-from ..session.connection import Connection, connect, port_paths
+from ..session.connection import Connection, connect_without_session, port_paths
 from ..session.timing import PERCENTILES
 from ..stream.messages import Message
-from ..stream.sockets import Publisher
 
 RATES_HZ = (8000, 4000, 2000, 1000, 500)
 ROUND_TRIPS = 500
@@ -31,8 +28,7 @@ MAX_MISSED_SHARE = 0.001
 def examine(rig: Rig, seconds: float) -> Message:
     """The motors stay off throughout."""
     with ExitStack() as stack:
-        family = stack.enter_context(closing(Family(stack.enter_context(closing(Publisher(None))))))
-        connection = connect(Casting(rig, seed=0), family, stack)
+        connection = connect_without_session(rig, stack)
         switches = look(connection.robot)
         is_emulated = Fastrak(connection.tracker_port, rig.tracker_to_workspace).is_emulated
         pace = Pace.new(rate_hz=rig.rate_hz)

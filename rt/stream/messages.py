@@ -10,6 +10,7 @@ from ..servo.records import TICK_COLUMNS, WORDS
 
 VERSION = 1
 Message = dict[str, Any]
+ResultKey = tuple[int, int, str | None]
 
 SAMPLE_COLUMNS = (
     *("tick", "t_s", "trial", "phase", "x_m", "y_m", "vx_m_s", "vy_m_s", "gain_n_s_m"),
@@ -35,6 +36,11 @@ TRIAL_COLUMNS = (
 )
 _SAMPLES = TICK_COLUMNS[list(SAMPLE_COLUMNS)]
 _WORD_COLUMNS = {name: WORDS[name] for name in SAMPLE_COLUMNS if name in WORDS}
+
+
+def result_key(result: Message) -> ResultKey:
+    """What tells one `trial` or `belief` message from all the others of a session."""
+    return result["trial"], result["attempt"], result.get("model")
 
 
 def pack(message: Message) -> bytes:

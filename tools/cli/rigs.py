@@ -3,7 +3,7 @@
 import json
 import secrets
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 
@@ -64,20 +64,14 @@ def calibrate(source: str) -> None:
         raise InputError(f"--rig {source}: only a file of your own, with ports, can be calibrated.")
     check_passive_move(rig)
     require_linux()
-    from ...devices.emulator.emulator import Casting
-    from ...rt.session.children import Family
-    from ...rt.session.connection import connect
+    from ...rt.session.connection import connect_without_session
     from ...rt.setup.calibrate import Calibrator
-    from ...rt.stream.sockets import Publisher
 
     card, saved = path.with_suffix(".crosses.svg"), calibration_path(path)
     card.touch()  # a folder that cannot be written to shows now, and not at the end
     with ExitStack() as stack:
         stack.callback(card.unlink)
-        family = stack.enter_context(closing(Family(stack.enter_context(closing(Publisher(None))))))
-        found = Calibrator(
-            rig, *connect(Casting(rig, seed=0), family, stack), Terminal(), card
-        ).run()
+        found = Calibrator(rig, *connect_without_session(rig, stack), Terminal(), card).run()
     if saved.exists():
         saved.rename(saved.with_suffix(f".before-{datetime.now():%Y%m%d-%H%M%S}.json"))
     saved.write_text(found.model_dump_json(indent=2), encoding="utf-8")
