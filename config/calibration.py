@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import field_validator
+
 from .schema import Number, Positive, Section
 
 Direction = Literal[-1, 1]
@@ -18,6 +20,14 @@ class Calibration(Section):
     screen_to_workspace: Affine  # from shares of the screen's width and height, from its top left
     tracker_to_workspace: Affine
     residuals: dict[str, Number]
+
+    @field_validator("screen_to_workspace")
+    @classmethod
+    def _is_a_plane(cls, affine: Affine) -> Affine:
+        (xx, xy, _), (yx, yy, _) = affine
+        if abs(xx * yy - xy * yx) < 1e-6:
+            raise ValueError("gives the screen no area")
+        return affine
 
 
 def calibration_path(rig_path: Path) -> Path:

@@ -3,11 +3,16 @@
 import math
 from collections.abc import Iterator
 
+from .conditions import Perturbation, Setting, settings
 from .errors import InputError
-from .protocol import Channel, Localisation, LocaliseHand, Protocol
+from .fields import ForceField, Movement
+from .protocol import Protocol
 from .rig import Rig
+from .scene import displaced_m
 from .schema import Point
+from .screen import apply, inverse
 from .stability import is_stable
+from .steps import Localisation, LocaliseHand, LocaliseTarget
 
 ORDINARY_SPEED_M_S = 0.65  # a brisk reach, which must get its whole field
 MARGIN_M = 0.03  # people overshoot, and leaving the workspace stops the session
@@ -30,58 +35,119 @@ def check_passive_move(rig: Rig) -> None:
         )
 
 
-def hand_positions(protocol: Protocol) -> Iterator[tuple[str, Point]]:
-    """Everywhere that the right hand is sent, each with its place in the protocol file."""
-    yield "start_m", protocol.start_m
-    yield "steps[1].target_m", protocol.reach.target_m
+def check_screen(protocol: Protocol, rig: Rig, source: str) -> None:
+    kinds, to_screen = settings(protocol), inverse(rig.screen_to_workspace())
+    shown = {at: place for each, place in kinds.items() for at in (each.start_m, *each.targets_m)}
     for number, step in enumerate(protocol.steps, 1):
-        if isinstance(step, LocaliseHand):
-            yield from ((f"steps[{number}].positions_m", point) for point in step.positions_m)
+        if isinstance(step, LocaliseTarget):
+            shown |= dict.fromkeys(step.positions_m, f"steps[{number}].positions_m")
+    for point, place in shown.items():
+        if not all(0 <= share <= 1 for share in apply(to_screen, point)):
+            raise InputError(
+                f"{source}: {place}: {list(point)} is off the screen of rig '{rig.name}'. Move the "
+                "point or the screen."
+            )
+
+
+def hand_positions(protocol: Protocol) -> list[tuple[str, Point]]:
+    """Everywhere that the right hand is sent, each with its place in the protocol file."""
+    places: dict[Point, str] = {}
+    for (start_m, targets_m, perturbation), place in settings(protocol).items():
+        places.setdefault(start_m, f"{place}: the start")
+        for target_m in targets_m:
+            places.setdefault(target_m, f"{place}: the target")
+            if perturbation.moves_cursor:
+                adapted_m = _adapted_hand_m(start_m, target_m, perturbation)
+                places.setdefault(adapted_m, f"{place}: the hand, with the cursor on the target")
+    for number, step in enumerate(protocol.steps, 1):
+        for point in step.positions_m if isinstance(step, LocaliseHand) else ():
+            places.setdefault(point, f"steps[{number}].positions_m")
+    return [(place, point) for point, place in places.items()]
+
+
+def loads(each: Setting, speed_m_s: float) -> Iterator[tuple[Point, complex]]:
+    """The force, x + iy, at both ends of each straight reach, were the hand this fast there."""
+    for target_m in each.targets_m:
+        reach_m = complex(*target_m) - complex(*each.start_m)
+        for point_m, ahead_m in ((each.start_m, 0.0), (target_m, abs(reach_m))):
+            hand = Movement(ahead_m=ahead_m, ahead_m_s=speed_m_s)
+            force_n = complex(*each.perturbation.field.force_n(hand))
+            yield point_m, force_n * -1j * reach_m / abs(reach_m)
+
+
+def peak_force_n(each: Setting, speed_m_s: float) -> float:
+    return max(abs(force_n) for _, force_n in loads(each, speed_m_s))
 
 
 def _problems(protocol: Protocol, rig: Rig) -> Iterator[str]:
-    limits = rig.limits
-    for number, block in enumerate(protocol.blocks, 1):
-        if abs(block.gain_n_s_m) > limits.max_gain_n_s_m:
-            yield (
-                f"blocks[{number}].field.gain_n_s_m: {block.gain_n_s_m:g} N·s/m is past the limit "
-                f"of rig '{rig.name}', {limits.max_gain_n_s_m:g} N·s/m. Lower the gain."
-            )
-        if abs(block.gain_n_s_m) * ORDINARY_SPEED_M_S > limits.max_force_n:
-            yield (
-                f"blocks[{number}].field.gain_n_s_m: at an ordinary {ORDINARY_SPEED_M_S} m/s this "
-                f"field would pass the {limits.max_force_n:g} N of rig '{rig.name}'. Lower the "
-                f"gain to {math.floor(limits.max_force_n / ORDINARY_SPEED_M_S)} N·s/m."
-            )
-        walls = block.field
-        if isinstance(walls, Channel) and not is_stable(
-            rig, walls.stiffness_n_m, walls.damping_n_s_m
-        ):
-            yield (
-                f"blocks[{number}].field: rig '{rig.name}' cannot hold walls of "
-                f"{walls.stiffness_n_m:g} N/m and {walls.damping_n_s_m:g} N·s/m stably. "
-                "Lower the stiffness or the damping."
-            )
+    limits, kinds = rig.limits, settings(protocol)
     for place, point in hand_positions(protocol):
         if not limits.contain(point, MARGIN_M):
             yield (
                 f"{place}: {list(point)} is not {MARGIN_M} m inside the workspace of rig "
                 f"'{rig.name}' ({limits.workspace()}). Positions are in metres."
             )
+    for each, place in kinds.items():
+        yield from (f"{place}: {problem}" for problem in _field_problems(each, rig))
     for number, step in enumerate(protocol.steps, 1):
         if isinstance(step, Localisation):
-            for point in step.positions_m:
-                if not limits.contain(point):
-                    yield (
-                        f"steps[{number}].positions_m: {list(point)} is outside the workspace of "
-                        f"rig '{rig.name}' ({limits.workspace()}). Positions are in metres."
-                    )
-        if isinstance(step, LocaliseHand):
-            furthest_m = max(math.dist(protocol.start_m, point) for point in step.positions_m)
-            least_s = MINIMUM_JERK_PEAK * furthest_m / limits.max_passive_speed_m_s
-            if step.move_s < least_s:
-                yield (
-                    f"steps[{number}].move_s: in {step.move_s:g} s the robot would move the hand "
-                    f"faster than {limits.max_passive_speed_m_s:g} m/s, the limit of rig "
-                    f"'{rig.name}'. Allow at least {math.ceil(least_s * 100) / 100:g} s."
-                )
+            starts_m = {each.start_m for each in kinds}
+            yield from (f"steps[{number}].{p}" for p in _probe_problems(step, starts_m, rig))
+
+
+def _field_problems(each: Setting, rig: Rig) -> Iterator[str]:
+    limits, field, gain_n_s_m = rig.limits, each.perturbation.field, each.perturbation.gain_n_s_m
+    if abs(gain_n_s_m) > limits.max_gain_n_s_m:
+        yield (
+            f"field.gain_n_s_m: {gain_n_s_m:g} N·s/m is past the limit of rig '{rig.name}', "
+            f"{limits.max_gain_n_s_m:g} N·s/m. Lower the gain."
+        )
+    if (force_n := peak_force_n(each, ORDINARY_SPEED_M_S)) > limits.max_force_n:
+        most = {k: int(v * limits.max_force_n / force_n) for k, v in field.numbers.items()}
+        yield (
+            f"field: on a brisk reach, at {ORDINARY_SPEED_M_S} m/s, it would pass the "
+            f"{limits.max_force_n:g} N of rig '{rig.name}'. Lower "
+            f"{' and '.join(f'{key} to {value}' for key, value in most.items())}."
+        )
+    stiffness_n_m, damping_n_s_m = _impedance(field)
+    if not is_stable(rig, stiffness_n_m, damping_n_s_m, field.is_stiff):
+        yield (
+            f"field: rig '{rig.name}' cannot hold {stiffness_n_m:g} N/m and {damping_n_s_m:g} "
+            "N·s/m stably. Lower the stiffness or the damping."
+        )
+
+
+def _probe_problems(step: Localisation, starts_m: set[Point], rig: Rig) -> Iterator[str]:
+    limits = rig.limits
+    for point in step.positions_m:
+        if not limits.contain(point):
+            yield (
+                f"positions_m: {list(point)} is outside the workspace of rig '{rig.name}' "
+                f"({limits.workspace()}). Positions are in metres."
+            )
+    if isinstance(step, LocaliseHand):
+        furthest_m = max(math.dist(start_m, p) for start_m in starts_m for p in step.positions_m)
+        least_s = MINIMUM_JERK_PEAK * furthest_m / limits.max_passive_speed_m_s
+        if step.move_s < least_s:
+            yield (
+                f"move_s: in {step.move_s:g} s the robot would move the hand faster than "
+                f"{limits.max_passive_speed_m_s:g} m/s, the limit of rig '{rig.name}'. Allow at "
+                f"least {math.ceil(least_s * 100) / 100:g} s."
+            )
+
+
+def _impedance(field: ForceField) -> tuple[float, float]:
+    """How hard it pushes back against a small step, and a slow drift, along either axis."""
+
+    def resistance(axis: int, key: str) -> float:
+        return -1000 * field.force_n(Movement(**{key: 0.001}))[axis]
+
+    stiffness_n_m = max(resistance(0, "right_m"), resistance(1, "ahead_m"), 0.0)
+    return stiffness_n_m, max(resistance(0, "right_m_s"), resistance(1, "ahead_m_s"), 0.0)
+
+
+def _adapted_hand_m(start_m: Point, target_m: Point, given: Perturbation) -> Point:
+    reach_m = complex(*target_m) - complex(*start_m)
+    unshifted_m = displaced_m(reach_m, reach_m, -given.cursor_shift_m, 0.0, None)
+    hand_m = complex(*start_m) + displaced_m(unshifted_m, reach_m, 0.0, -given.rotation_deg, None)
+    return round(hand_m.real, 3), round(hand_m.imag, 3)

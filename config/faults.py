@@ -1,8 +1,8 @@
-"""Trouble that the emulator can be told to have."""
+"""Trouble that the emulated robot, or its participant, can be told to have."""
 
 import math
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from .errors import InputError
 
@@ -30,6 +30,12 @@ PASSING_S = {
 }
 
 
+Lapse = Literal[
+    "false-start", "too-slow", "no-movement", "no-return", "no-answer", "unsettled", "out-of-range"
+]
+LAPSES: tuple[Lapse, ...] = get_args(Lapse)
+
+
 class Injection(NamedTuple):
     kind: Kind = Kind.NONE
     after_s: float = math.inf  # from the first tick
@@ -47,3 +53,10 @@ def parse_fault(text: str | None) -> Injection:
     if not 0 <= after_s < math.inf:
         raise InputError(f"--fault {text}: write KIND@SECONDS; the kinds are {', '.join(KINDS)}.")
     return Injection(kind, after_s, PASSING_S.get(kind, math.inf))
+
+
+def parse_lapse(text: str) -> tuple[Lapse, int]:
+    name, _, trial = text.strip().lower().replace("_", "-").partition("@")
+    if name not in LAPSES or not (trial.isdecimal() and len(trial) < 9 and int(trial)):
+        raise InputError(f"--lapse {text}: write KIND@TRIAL; the kinds are {', '.join(LAPSES)}.")
+    return LAPSES[LAPSES.index(name)], int(trial)

@@ -1,6 +1,5 @@
 """Protocol and rig files, read into their schemas, with one clear message when they are wrong."""
 
-import difflib
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,30 +9,43 @@ from typing import Any, TypeVar, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from .blocks import Share
 from .calibration import Calibration, calibration_path
-from .errors import InputError
+from .errors import InputError, suggestion
 from .files import read_text
 from .protocol import Protocol
 from .rig import Rig
 from .schema import Section
+from .sense import contradictions
+from .trial_table import TABLE_SUFFIXES, table_protocol, with_tables
 
 S = TypeVar("S", bound=Section)
 MAX_BYTES = 1_000_000
-KEYWORD_KEYS = (
-    "kind",
-    "link",
-    "on_stop",
-)  # their values are words of ours, so letter case is no matter
+# Their values are words of ours, so letter case is no matter.
+KEYWORD_KEYS = ("kind", "link", "on_stop", "feedback", "outcomes", "hand", "mirror")
+UNITS = {
+    "_m_s": "metres a second",
+    "_n_s_m": "N·s/m",
+    "_m": "metres",
+    "_s": "seconds",
+    "share": "shares of 1",
+}
 
 
 def load_protocol(source: str) -> Protocol:
-    """Read a TOML file, or the built-in protocol of that name."""
-    return _load(Protocol, source, Path(__file__).parent / "protocols")
+    """Read a TOML file, a table of trials, or the built-in protocol of that name."""
+    path = _find(Protocol, source, "protocols")
+    is_table = path.suffix.lower() in TABLE_SUFFIXES
+    document = table_protocol(path) if is_table else _read(path, source)
+    protocol = _validate(Protocol, with_tables(document, path.parent, _row), source)
+    if problem := next(contradictions(protocol), None):
+        raise InputError(f"{source}: {problem}")
+    return protocol
 
 
 def load_rig(source: str) -> Rig:
     """Read a TOML file, or the built-in rig of that name."""
-    return _load(Rig, source, Path(__file__).parent / "rigs")
+    return _validate(Rig, _read(_find(Rig, source, "rigs"), source), source)
 
 
 def load_calibrated_rig(source: str) -> Rig:
@@ -61,28 +73,41 @@ def load_calibrated_rig(source: str) -> Rig:
     return rig.model_copy(update={"calibration": calibration})
 
 
-def _load(schema: type[S], source: str, folder: Path) -> S:
-    built_in = {path.stem: path for path in sorted(folder.glob("*.toml"))}
+def _find(schema: type[Section], source: str, folder: str) -> Path:
+    built_in = {p.stem: p for p in sorted(Path(__file__).with_name(folder).glob("*.toml"))}
     path = built_in.get(source.lower(), Path(source))
     if not path.suffix and not path.is_file():
         raise InputError(
             f"{source}: is neither a file nor a built-in {schema.__name__.lower()} "
             f"({', '.join(built_in)})."
         )
+    return path
+
+
+def _read(path: Path, source: str) -> dict[str, Any]:
     try:
-        document = _lower_case(tomllib.loads(read_text(path, MAX_BYTES)), source)
-        return schema.model_validate({"name": path.stem} | document)
-    except tomllib.TOMLDecodeError as error:
+        document: dict[str, Any] = _lower_case(tomllib.loads(read_text(path, MAX_BYTES)), source)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{source}: is not valid TOML: {error}.") from error
+    return {"name": path.stem} | document
+
+
+def _validate(schema: type[S], document: dict[str, Any], source: str) -> S:
+    try:
+        return schema.model_validate(document)
     except ValidationError as error:
         # A misspelt key also leaves the right one missing; the misspelling is the cause.
         first = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         raise InputError(f"{source}: {_explain(first, schema)}") from error
 
 
+def _row(document: dict[str, Any], place: str) -> Share:
+    return _validate(Share, document, place)
+
+
 def _lower_case(value: Any, source: str, key: str = "") -> Any:
     if isinstance(value, list):
-        return [_lower_case(item, source) for item in value]
+        return [_lower_case(item, source, key) for item in value]
     if isinstance(value, dict):
         table = {}
         for name, item in value.items():
@@ -103,6 +128,11 @@ def _explain(problem: ErrorDetails, schema: type[Section]) -> str:
             return f"{place}: is missing. Add it."
         case "union_tag_not_found":
             return f"{place}: has no 'kind'. Add it."
+        case "less_than_equal" if unit := next(
+            (u for u in UNITS if place.rstrip("[0123456789]").endswith(u)), None
+        ):
+            most, given = problem["ctx"]["le"], problem["input"]
+            return f"{place}: should be at most {most:g}, not {given}. It is in {UNITS[unit]}."
         case "value_error":
             return f"{place}: {problem['ctx']['error']}.".removeprefix(": ")
     given = (
@@ -120,10 +150,7 @@ def _suggest(place: tuple[int | str, ...], schema: type[Section]) -> str:
             sections = [s for s in sections if part in get_args(s.model_fields["kind"].annotation)]
         else:
             sections = list(_sections_in(sections[0].model_fields[part].annotation))
-    known = list(sections[0].model_fields)
-    if close := difflib.get_close_matches(str(place[-1]), known, n=1, cutoff=0.5):
-        return f"Did you mean '{close[0]}'?"
-    return f"The keys here are: {', '.join(known)}."
+    return suggestion(str(place[-1]), list(sections[0].model_fields), "keys")
 
 
 def _sections_in(annotation: Any) -> Iterator[type[Section]]:

@@ -1,77 +1,57 @@
 """A protocol: the steps of a trial, and the blocks in which trials come."""
 
-import math
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, Strict, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from .adaptation import Assumptions
-from .schema import Count, Name, Number, Point, Positive, Section
+from .blocks import Block
+from .schema import Count, Name, Number, Point, Positive, Section, Text
+from .steps import Localisation, Radius, Reach, Step
 
 MAX_TRIALS = 100_000
-MIN_REACH_M = 0.02
-Duration = Annotated[Positive, Field(le=60)]
+Failure = Literal[
+    "false_start",
+    "no_movement",
+    "too_slow",
+    "no_return",
+    "no_answer",
+    "unsettled",
+    "out_of_range",
+    "paused",
+]
 
 
-class Reach(Section):
-    """Hold still at the start, then reach out to the target and back."""
+class Retries(Section):
+    """By default, only attempts that met no perturbation: another would add to the exposure."""
 
-    kind: Literal["reach"] = "reach"
-    target_m: Point
-    hold_s: Duration = 0.5
-    hold_radius_m: Positive = 0.005
-    hold_speed_m_s: Positive = 0.01
-    min_travel_m: Positive = 0.05
-    turnaround_m: Annotated[Positive, Field(le=0.02)] = 0.003
-    timeout_s: Positive = 5.0
+    outcomes: tuple[Failure, ...] = ("false_start", "no_movement")
+    max_attempts: Annotated[Count, Field(le=100)] = 3
 
 
-class Localisation(Section):
-    """The left fingertip points at one of the positions. Its answer is where it comes to rest."""
-
-    positions_m: Annotated[tuple[Point, ...], Field(min_length=1)]
-    still_s: Duration = 0.3
-    still_radius_m: Positive = 0.004
-    timeout_s: Duration = 10.0
+class Look(Section):
+    cursor_radius_m: Radius = 0.004
+    target_radius_m: Radius = 0.006
+    text_height_m: Annotated[Positive, Field(ge=0.004, le=0.05)] = 0.014
 
 
-class LocaliseTarget(Localisation):
-    kind: Literal["localise_target"]
+class Messages(Section):
+    """All the words that the participant reads, besides the blocks' instructions."""
 
-
-class LocaliseHand(Localisation):
-    kind: Literal["localise_hand"]
-    move_s: Duration = 1.2
-
-
-Step = Annotated[Reach | LocaliseTarget | LocaliseHand, Field(discriminator="kind")]
-
-
-class OutwardField(Section):
-    """A push to the left in proportion to forward speed, on the way out only."""
-
-    kind: Literal["outward"]
-    gain_n_s_m: Number
-
-
-class Channel(Section):
-    """Walls that keep the hand on a straight line, on the way out only."""
-
-    kind: Literal["channel"]
-    stiffness_n_m: Positive = 4000.0
-    damping_n_s_m: Positive = 30.0
-
-
-class Block(Section):
-    name: Name
-    trials: Count
-    field: Annotated[OutwardField | Channel, Field(discriminator="kind")] | None = None
-    cursor_shift_m: Annotated[Number, Field(ge=-0.2, le=0.2)] = 0.0
-    ramp: Annotated[bool, Strict()] = False
-
-    @property
-    def gain_n_s_m(self) -> float:
-        return self.field.gain_n_s_m if isinstance(self.field, OutwardField) else 0.0
+    good: Text = "Good"
+    slow: Text = "Too slow"
+    fast: Text = "Too fast"
+    false_start: Text = "Wait for the target"
+    no_movement: Text = "Reach when the target appears"
+    no_return: Text = "Come back to the start after each reach"
+    point_to_target: Text = "Point to the target"
+    point_to_hand: Text = "Point to your hand"
+    finger_home: Text = "Take your finger back"
+    relax: Text = "Relax your arm"
+    hold_handle: Text = "Hold the handle"
+    paused: Text = "One moment, please"
+    rest: Text = "Take a break"
+    done: Text = "That is all. Thank you!"
 
 
 class Protocol(Section):
@@ -80,11 +60,25 @@ class Protocol(Section):
     start_m: Point = (0.0, 0.0)
     steps: Annotated[tuple[Step, ...], Field(min_length=1)]
     blocks: Annotated[tuple[Block, ...], Field(min_length=1)]
+    order: Annotated[tuple[Name, ...], Field(min_length=1)] | None = None
+    reference_gain_n_s_m: Number | None = None
+    retries: Retries = Field(default_factory=Retries)
+    display: Look = Field(default_factory=Look)
+    messages: Messages = Field(default_factory=Messages)
     estimators: Assumptions = Field(default_factory=Assumptions)
 
     @property
     def reach(self) -> Reach:
         return next(step for step in self.steps if isinstance(step, Reach))
+
+    @property
+    def uses_fingertip(self) -> bool:
+        return any(isinstance(step, Localisation) for step in self.steps)
+
+    @property
+    def running_order(self) -> list[Block]:
+        named = {block.name: block for block in self.blocks}
+        return [named[name] for name in self.order] if self.order else list(self.blocks)
 
     @field_validator("steps")
     @classmethod
@@ -94,17 +88,21 @@ class Protocol(Section):
             raise ValueError("a trial starts with its reach, and has each kind of step only once")
         return steps
 
-    @field_validator("blocks")
-    @classmethod
-    def _are_not_endless(cls, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
-        if (trials := sum(block.trials for block in blocks)) > MAX_TRIALS:
-            raise ValueError(f"{trials} trials are more than the {MAX_TRIALS} a protocol may hold")
-        return blocks
+    @model_validator(mode="after")
+    def _order_names_each_block(self) -> Self:
+        names = sorted(block.name for block in self.blocks)
+        if self.order and sorted(set(self.order)) != names:
+            raise ValueError(
+                "order: must name every block and nothing else, and no two blocks may then share "
+                f"a name. The blocks are {', '.join(names)}"
+            )
+        return self
 
     @model_validator(mode="after")
-    def _reach_goes_somewhere(self) -> Self:
-        if math.dist(self.start_m, self.reach.target_m) < MIN_REACH_M:
-            raise ValueError(f"the reach's target_m must be at least {MIN_REACH_M} m from start_m")
-        if self.reach.turnaround_m > math.dist(self.start_m, self.reach.target_m) / 4:
-            raise ValueError("the reach's turnaround_m must be at most a quarter of its length")
+    def _is_not_endless(self) -> Self:
+        lengths = {id(block): block.length * block.repeats for block in self.blocks}
+        if (trials := sum(lengths[id(block)] for block in self.running_order)) > MAX_TRIALS:
+            raise ValueError(f"{trials} trials are more than the {MAX_TRIALS} a protocol may hold")
+        if all(block.practice for block in self.blocks):
+            raise ValueError("every block is practice; add one that is not")
         return self

@@ -7,7 +7,9 @@ from pydantic import Field, Strict, model_validator
 
 from .adaptation import Learning
 from .calibration import Affine, Calibration, Direction
-from .schema import Count, Name, NonNegative, Number, Point, Positive, Section
+from .faults import Lapse
+from .schema import Count, Flag, Name, NonNegative, Number, Point, Positive, Section
+from .screen import Screen
 
 MIN_RATE_HZ, MAX_RATE_HZ = 500, 20_000
 Scale = Annotated[Number, Field(ge=0.5, le=10)]
@@ -25,7 +27,7 @@ class Linkage(Section):
     kind: Literal["parallelogram", "serial", "five-bar"] = "parallelogram"
     base_m: Point = (0.0, 0.72)
     second_base_m: Point | None = None
-    mirrored: Annotated[bool, Strict()] = False
+    mirrored: Flag = False
     shoulder_link_m: Positive = 0.4064
     elbow_link_m: Positive = 0.51435
     dock_m: Point = (0.0, -0.05)
@@ -131,10 +133,12 @@ class EmulatedPerson(Learning):
     peak_speed_m_s: Annotated[Number, Field(ge=0.1, le=3)] = 0.4
     pointing_bias_sd_m: NonNegative = 0.02
     reach_bias_sd_m: NonNegative = 0.003
+    lapses: tuple[tuple[Lapse, int], ...] = ()  # each with its trial
 
 
 class Emulator(Section):
     link: Literal["terminals", "in-process"] = "terminals"
+    hand: Literal["simulated", "mouse"] = "simulated"
     robot: EmulatedRobot = Field(default_factory=EmulatedRobot)
     person: EmulatedPerson = Field(default_factory=EmulatedPerson)
 
@@ -147,6 +151,7 @@ class Rig(Section):
     switches: Switches = Field(default_factory=Switches)
     control: Control = Field(default_factory=Control)
     tracker: Tracker = Field(default_factory=Tracker)
+    screen: Screen = Field(default_factory=Screen)
     limits: Limits = Field(default_factory=Limits)
     emulator: Emulator = Field(default_factory=Emulator)
     calibration: Calibration | None = None  # from the file beside the rig's
@@ -154,6 +159,10 @@ class Rig(Section):
     @property
     def is_hardware(self) -> bool:
         return self.drives.port is not None
+
+    @property
+    def has_mouse(self) -> bool:
+        return self.emulator.hand == "mouse" and not self.is_hardware
 
     @property
     def mechanics(self) -> dict[str, Any]:
@@ -167,11 +176,20 @@ class Rig(Section):
         nominal = ((1.0, 0.0, x_m), (0.0, 1.0, y_m))
         return self.calibration.tracker_to_workspace if self.calibration else nominal
 
+    def screen_to_workspace(self, aspect: float | None = None) -> Affine:
+        if self.calibration:
+            return self.calibration.screen_to_workspace
+        edges = self.limits
+        size_m = edges.max_x_m - edges.min_x_m, edges.max_y_m - edges.min_y_m
+        centre_m = (edges.max_x_m + edges.min_x_m) / 2, (edges.max_y_m + edges.min_y_m) / 2
+        return self.screen.to_workspace(size_m, centre_m, aspect)
+
     def emulated(self) -> Self:
-        """The same rig, with the emulator in place of its devices."""
+        """The same rig, with the emulator in place of its devices and of its person."""
         parts = {name: getattr(self, name) for name in ("drives", "tracker")}
         portless = {name: part.model_copy(update={"port": None}) for name, part in parts.items()}
-        return self.model_copy(update=portless | {"calibration": None})
+        emulator = self.emulator.model_copy(update={"hand": "simulated"})
+        return self.model_copy(update=portless | {"calibration": None, "emulator": emulator})
 
     @model_validator(mode="after")
     def _is_real_or_emulated(self) -> Self:

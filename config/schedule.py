@@ -1,55 +1,138 @@
 """A protocol spelt out trial by trial."""
 
+import itertools
 import random
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
-from .protocol import Channel, Protocol, Reach, Step
+from .blocks import Block, Condition
+from .conditions import Perturbation, reference_gain_n_s_m, setting
+from .protocol import Protocol
 from .schema import Point
+from .steps import Localisation, Step
+
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Trial:
-    number: int
+class Exit(NamedTuple):
+    """After this trial the block ends, if the participant has adapted by this share."""
+
+    share: float
+    next_place: int
+
+
+class Trial(NamedTuple):
+    place: int  # in the schedule, from 0
+    number: int  # from 1; practice counts down from −1
     block: str
-    gain_n_s_m: float
-    cursor_shift_m: float
+    perturbation: Perturbation
     start_m: Point
     steps: tuple[tuple[Step, Point], ...]  # each with the position that it uses on this trial
-    least_s: float = 0.0  # from the go cue to the end of the reach step
-    channel: Channel | None = None
     attempt: int = 1
+    is_catch: bool = False
+    reference_gain_n_s_m: float = 0.0
+    extra_hold_s: float = 0.0
+    least_s: float = 0.0  # from the go cue to the end of the reach step
+    break_s: float = 0.0  # these two come before the trial
+    instructions: str = ""
+    exit: Exit | None = None
+
+    @property
+    def target_m(self) -> Point:
+        (_, target_m), *_ = self.steps
+        return target_m
 
 
 def schedule(protocol: Protocol, seed: int) -> list[Trial]:
-    positions = [_positions(step, random.Random(f"{seed} {step.kind}")) for step in protocol.steps]
+    """Every trial that may be run. A block that ends at its criterion leaves some out."""
     trials: list[Trial] = []
-    gain_before = shift_before = 0.0
-    for block in protocol.blocks:
-        for count in range(1, block.trials + 1):
-            ramp = (count, block.trials) if block.ramp else (1, 1)
-            trials.append(
-                Trial(
-                    number=len(trials) + 1,
-                    block=block.name,
-                    gain_n_s_m=_between(gain_before, block.gain_n_s_m, *ramp),
-                    cursor_shift_m=_between(shift_before, block.cursor_shift_m, *ramp),
-                    channel=block.field if isinstance(block.field, Channel) else None,
-                    start_m=protocol.start_m,
-                    steps=tuple(zip(protocol.steps, map(next, positions), strict=True)),
-                )
+    counts, before = Counter[bool](), Perturbation()
+    probes = {practice: _probes(protocol, f"{seed}", practice) for practice in (False, True)}
+    holds, reference = random.Random(f"{seed} hold"), reference_gain_n_s_m(protocol)
+    runs = [(block, lap) for block in protocol.running_order for lap in range(block.repeats)]
+    for run, (block, lap) in enumerate(runs):
+        end, until = len(trials) + block.length, block.until
+        draws = _draws(protocol, block, before, random.Random(f"{seed} block {run}"))
+        for done, (start_m, target_m, perturbation, is_catch) in enumerate(draws):
+            counts[block.practice] += 1
+            rests = done % (block.break_every or block.length) == 0 and bool(trials)
+            may_end = until and done + 1 >= until.least_trials and not is_catch
+            trial = Trial(
+                place=len(trials),
+                number=-counts[True] if block.practice else counts[False],
+                block=block.name,
+                perturbation=perturbation,
+                start_m=start_m,
+                steps=(
+                    (protocol.reach, target_m),
+                    *((s, next(p)) for s, p in probes[block.practice]),
+                ),
+                is_catch=is_catch,
+                reference_gain_n_s_m=reference,
+                extra_hold_s=protocol.reach.extra_hold_s * holds.random(),
+                break_s=block.break_s if rests else 0.0,
+                instructions="" if done or lap else block.instructions,
+                exit=Exit(until.share, end) if until and may_end else None,
             )
-        gain_before, shift_before = block.gain_n_s_m, block.cursor_shift_m
+            trials.append(trial)
+        last = next(trial for trial in reversed(trials) if not trial.is_catch)
+        before = (last if block.conditions else setting(protocol, block)).perturbation
     return trials
 
 
-def _between(first: float, last: float, count: int, total: int) -> float:
-    return last if count == total else first + (last - first) * count / total
+def _draws(
+    protocol: Protocol, block: Block, before: Perturbation, rng: random.Random
+) -> Iterator[tuple[Point, Point, Perturbation, bool]]:
+    """Each trial's start, target and perturbation, and whether it is a catch trial.
+
+    Catch trials, and each shuffled condition, go round the targets by themselves.
+    """
+    listed: list[tuple[Condition, ...]] = [
+        (share,) for share in block.conditions or () for _ in range(share.count)
+    ]
+    shares = (
+        (_rounds(listed, rng) if block.shuffle else itertools.cycle(listed)) if listed else None
+    )
+    targets: dict[object, Iterator[Point]] = {}
+    whole = setting(protocol, block).perturbation
+    own: tuple[Condition, ...] = ()
+    for count, is_catch in zip(range(1, block.length + 1), _catches(block, rng), strict=False):
+        if shares and not is_catch:  # a catch trial is like the one before it
+            own = next(shares)
+        conditions = (*own, block.catch) if is_catch and block.catch else own
+        start_m, targets_m, perturbation = setting(protocol, block, *conditions)
+        if block.ramp:
+            perturbation = whole.ramped(before, count, block.length)
+            for condition in conditions:
+                perturbation = perturbation.under(condition)
+        key = targets_m, is_catch or (block.shuffle and own)
+        target_m = next(targets.setdefault(key, _rounds(targets_m, rng)))
+        yield start_m, target_m, perturbation, is_catch
 
 
-def _positions(step: Step, rng: random.Random) -> Iterator[Point]:
-    """Every position once, in a new order each round."""
-    positions = [step.target_m] if isinstance(step, Reach) else step.positions_m
+def _catches(block: Block, rng: random.Random) -> Iterator[bool]:
+    """One in every so many trials, but never the first of them, so never two in a row."""
+    while block.catch:
+        caught = 1 + int(rng.random() * (block.catch.every - 1))
+        yield from (place == caught for place in range(block.catch.every))
+    yield from itertools.repeat(False)
+
+
+def _probes(protocol: Protocol, seed: str, practice: bool) -> list[tuple[Step, Iterator[Point]]]:
+    """Practice has rounds of its own, so that those of the real trials are whole."""
+    return [
+        (
+            step,
+            _rounds(step.positions_m, random.Random(f"{seed} {step.kind}{' practice' * practice}")),
+        )
+        for step in protocol.steps
+        if isinstance(step, Localisation)
+    ]
+
+
+def _rounds(items: Sequence[T], rng: random.Random) -> Iterator[T]:
+    """Every item once, in a new order each round."""
     while True:
         # Of Python's generator, only random() is promised to stay the same between versions.
-        yield from sorted(positions, key=lambda _: rng.random())
+        yield from sorted(items, key=lambda _: rng.random())

@@ -1,4 +1,4 @@
-"""The one reader of delimited tables, as people and spreadsheets save them."""
+"""The one reader of tables, as people and spreadsheets save them."""
 
 import csv
 import io
@@ -7,12 +7,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from .errors import InputError
+from .errors import InputError, suggestion
 from .files import read_text
 from .struct import Floats
+from .workbook import sheets_as_text
 
 MAX_BYTES = 200_000_000
 MAX_LINES_ABOVE_HEADER = 100
@@ -35,17 +37,18 @@ class Table:
             raise self.error(cells.index(""), f"'{column}' is empty. Fill it in or remove the row.")
         return cells
 
-    def numbers(self, column: str) -> Floats:
-        """A column of finite numbers, with decimal points or with decimal commas throughout."""
-        cells = self.text(column)
+    def numbers(self, column: str, may_be_empty: bool = False) -> Floats:
+        """Finite numbers, with decimal points or with decimal commas throughout. Empty is NaN."""
+        cells = [*map(str.strip, self.cells[column])] if may_be_empty else self.text(column)
         joined = "".join(cells)
         plain = cells
         if "," in joined or "−" in joined:
             self._require_decimal_commas(column, cells)
             plain = [cell.replace(",", ".").replace("−", "-") for cell in cells]
         values = np.fromiter(map(_number, plain), np.float64, len(plain))
-        for row in np.flatnonzero(~np.isfinite(values))[:1]:
-            raise self.error(row, f"'{column}' is {cells[row]!r}, which is not a plain number.")
+        for row in np.flatnonzero(~np.isfinite(values)).tolist():
+            if cells[row]:
+                raise self.error(row, f"'{column}' is {cells[row]!r}, which is not a plain number.")
         return values
 
     def _require_decimal_commas(self, column: str, cells: list[str]) -> None:
@@ -59,59 +62,131 @@ class Table:
             )
 
 
+class Header(NamedTuple):
+    text: str  # of the file or the sheet that it heads
+    line: int
+    separator: str
+    names: list[str]
+
+
 def read_table(path: Path, columns: Sequence[str], theirs: Mapping[str, str] = {}) -> Table:
     """Read these columns. `theirs` gives the file's own name for any that it calls otherwise."""
-    text = read_text(path, MAX_BYTES)
-    wanted = [_name(theirs.get(column, column)) for column in columns]
-    try:
-        header_line, separator, header = _find_header(path, text, wanted)
-        places = [header.index(name) for name in wanted]
-        lines: list[int] = []
-        cells: list[list[str]] = [[] for _ in columns]
-        for line, row in _rows(text, separator, header_line):
-            if len(row) < len(header) or any(map(str.strip, row[len(header) :])):
-                row = _fit_to_header(path, line, row, header, max(places))
-            if _name(row[places[0]]) != wanted[0]:  # joined files repeat their header
-                lines.append(line)
-                for column, place in zip(cells, places, strict=True):
-                    column.append(row[place])
-    except csv.Error as error:
-        raise InputError(f"{path}: is not a well-formed table: {error}.") from error
-    if not lines:
-        raise InputError(f"{path}: has a header on line {header_line}, but no rows below it.")
-    return Table(path, lines, dict(zip(columns, cells, strict=True)))
-
-
-def _find_header(path: Path, text: str, wanted: list[str]) -> tuple[int, str, list[str]]:
-    top = itertools.islice(io.StringIO(text), MAX_LINES_ABOVE_HEADER + 1)
-    candidates = [
-        (number, separator, [_name(cell) for cell in row])
-        for number, line in enumerate(top, 1)
-        for separator in SEPARATORS
-        for _, row in _rows(line, separator, 0)
-    ]
-    if not candidates:
-        raise InputError(f"{path}: is empty. It needs the columns {', '.join(wanted)}.")
-    line, separator, header = max(candidates, key=lambda found: len({*wanted} & {*found[-1]}))
-    if missing := [name for name in wanted if name not in header]:
+    wanted = {column: _name(theirs.get(column, column)) for column in columns}
+    header = _find_header(path, [*wanted.values()], MAX_BYTES)
+    if missing := [name for name in wanted.values() if name not in header.names]:
         raise InputError(
-            f"{path}: has no column {', '.join(missing)}; line {line} reads "
-            f"{separator.join(header)[:200]!r}. Rename them, or use --column OURS=THEIRS."
+            f"{path}: has no column {', '.join(missing)}; line {header.line} reads "
+            f"{header.separator.join(header.names)[:200]!r}. Rename them, or use "
+            "--column OURS=THEIRS."
         )
-    if twice := [name for name in wanted if header.count(name) > 1]:
-        raise InputError(f"{path}: line {line}: two columns are named '{twice[0]}'. Rename one.")
-    while not header[-1]:
-        header.pop()
-    return line, separator, header
+    return _read_rows(path, header, wanted, MAX_BYTES)
 
 
-def _rows(text: str, separator: str, skip: int) -> Iterator[tuple[int, list[str]]]:
-    """The rows after the first `skip` lines, less the blank ones and the comments."""
+def read_whole_table(path: Path, known: Sequence[str], max_bytes: int, max_rows: int) -> Table:
+    """Read every column. One that is not known is more likely a slip than something to ignore."""
+    header = _find_header(path, known, max_bytes)
+    for name in header.names:
+        if name and name not in known:
+            raise InputError(
+                f"{path}: line {header.line}: unknown column '{name}'. "
+                f"{suggestion(name, known, 'columns')}"
+            )
+    unnamed = {f"#{place}": place for place, name in enumerate(header.names) if not name}
+    names = [name or f"#{place}" for place, name in enumerate(header.names)]
+    table = _read_rows(path, header._replace(names=names), {n: n for n in names}, max_rows)
+    for column, place in unnamed.items():
+        for row in [row for row, cell in enumerate(table.cells.pop(column)) if cell.strip()][:1]:
+            raise table.error(row, f"column {place + 1} has a value, but no name in the header.")
+    return table
+
+
+def _read_rows(path: Path, header: Header, wanted: Mapping[str, str], max_rows: int) -> Table:
+    names = header.names
+    if twice := [name for name in wanted.values() if names.count(name) > 1]:
+        raise InputError(
+            f"{path}: line {header.line}: two columns are named '{twice[0]}'. Rename one."
+        )
+    places = [names.index(name) for name in wanted.values()]
+    lines: list[int] = []
+    cells: list[list[str]] = [[] for _ in places]
+    first, last = places[0], max(places)
+    for line, row in _rows(path, header.text, header.separator, header.line):
+        if row[0].startswith("#"):
+            _require_comment(path, line, row, names)
+            continue
+        if len(row) < len(names) or any(map(str.strip, row[len(names) :])):
+            row = _fit_to_header(path, line, row, names, last)
+        if row[first][-1:].isdigit() or any(
+            _name(row[p]) != names[p].partition("#")[0] for p in places
+        ):
+            lines.append(line)  # which leaves out the header that joined files repeat
+            for column, place in zip(cells, places, strict=True):
+                column.append(row[place])
+            if len(lines) > max_rows:
+                raise InputError(f"{path}: has more than the {max_rows} rows that it may hold.")
+    if not lines:
+        raise InputError(f"{path}: has a header on line {header.line}, but no rows below it.")
+    return Table(path, lines, dict(zip(wanted, cells, strict=True)))
+
+
+def _find_header(path: Path, wanted: Sequence[str], max_bytes: int) -> Header:
+    """The line with most of the wanted names, whatever separates them."""
+
+    def known(header: Header) -> int:
+        return len({*wanted} & {*header.names})
+
+    is_workbook = path.suffix.lower() == ".xlsx"
+    sheets = sheets_as_text(path, max_bytes) if is_workbook else {"": read_text(path, max_bytes)}
+    found = {
+        sheet: max(candidates, key=known)
+        for sheet, text in sheets.items()
+        if (candidates := [*_top_lines(path, text, SEPARATORS[:1] if is_workbook else SEPARATORS)])
+    }
+    if not found:
+        raise InputError(f"{path}: is empty. Its columns may be {', '.join(wanted)}.")
+    if len(tables := [sheet for sheet, header in found.items() if known(header) > 1]) > 1:
+        raise InputError(
+            f"{path}: the sheets '{tables[0]}' and '{tables[1]}' both hold a table. Keep one."
+        )
+    header = max(found.values(), key=known)
+    while header.names and not header.names[-1]:
+        header.names.pop()
+    return header
+
+
+def _top_lines(path: Path, text: str, separators: Sequence[str]) -> Iterator[Header]:
+    for number, line in enumerate(itertools.islice(_lines(text), MAX_LINES_ABOVE_HEADER + 1), 1):
+        for separator in separators:
+            for _, row in _rows(path, line, separator, 0):
+                if not row[0].startswith("#"):
+                    yield Header(text, number, separator, [_name(cell) for cell in row])
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
+
+
+def _rows(path: Path, text: str, separator: str, skip: int) -> Iterator[tuple[int, list[str]]]:
+    """The rows after the first `skip` lines, less the blank ones."""
     lines = itertools.islice(io.StringIO(text), skip, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        if "".join(row).strip() and not row[0].startswith("#"):
-            yield reader.line_num + skip, row
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=bool(skip))
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                yield reader.line_num + skip, row
+    except csv.Error as error:
+        raise InputError(
+            f"{path}: is not a well-formed table, by line {reader.line_num + skip}: {error}. "
+            "Check its quotation marks."
+        ) from error
+
+
+def _require_comment(path: Path, line: int, row: list[str], header: list[str]) -> None:
+    if row[0][1:2].strip(" #") and len(row) == len(header) and any(map(str.strip, row[1:])):
+        raise InputError(
+            f"{path}: line {line}: starts with {row[0]!r}, and may be a comment or a row. Put a "
+            "space after the #, or remove it."
+        )
 
 
 def _fit_to_header(

@@ -5,22 +5,22 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import system
+from .scheduling import SERVO_PRIORITY, Scheduling, become_real_time
 
 LIMITS = "in a file in /etc/security/limits.d, and log in again."
 
 
 def findings(ports: Sequence[str] = ()) -> list[str]:
     with ThreadPoolExecutor(1) as trial:  # a thread to throw away, with whatever it is granted
-        granted = trial.submit(system.become_real_time, system.SERVO_PRIORITY, None).result()
+        granted = trial.submit(become_real_time, SERVO_PRIORITY, None).result()
     return [*_of_scheduling(granted), *_of_governors(Path("/sys")), *_of_ports(Path("/sys"), ports)]
 
 
-def _of_scheduling(granted: system.Scheduling) -> Iterator[str]:
+def _of_scheduling(granted: Scheduling) -> Iterator[str]:
     if not granted.fifo:
         yield (
             "The servo has no real-time priority, so other programs can delay a tick by "
-            f"milliseconds. Put 'YOUR_USER - rtprio {system.SERVO_PRIORITY}' {LIMITS}"
+            f"milliseconds. Put 'YOUR_USER - rtprio {SERVO_PRIORITY}' {LIMITS}"
         )
     if not granted.locked_memory:
         yield (

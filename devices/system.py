@@ -1,9 +1,7 @@
-"""Every call to the operating system that the real-time loops make. Only these need Linux."""
+"""Every call to Linux that the compiled loops make."""
 
 import ctypes
 import os
-import signal
-import time
 from collections.abc import Callable
 from typing import NamedTuple, Self, cast
 
@@ -15,11 +13,8 @@ from ..config.jit import jit, methods
 from ..config.struct import Bytes, Int32, Rows, Struct
 
 NS_PER_S = 1_000_000_000
-SERVO_PRIORITY = 80
 MAX_SPIN_NS = 100_000
 CLOCK_MONOTONIC = TIMER_ABSTIME = POLLIN = 1
-MCL_CURRENT, MCL_ONFAULT = 1, 4
-PR_SET_PDEATHSIG, PR_SET_TIMERSLACK = 1, 29
 
 
 def _libc(name: str, arguments: int) -> Callable[..., int]:
@@ -112,42 +107,3 @@ class Doorbell(NamedTuple):
 
     def close(self) -> None:
         os.close(self.link.fd)
-
-
-class Scheduling(NamedTuple):
-    """What a real-time thread was given."""
-
-    fifo: bool = False
-    locked_memory: bool = False
-    core: int | None = None
-
-
-def spare_core() -> int | None:
-    """The core for the servo: the last one, unless it is the only one."""
-    cores = os.sched_getaffinity(0)
-    return max(cores) if len(cores) > 1 else None
-
-
-def become_real_time(priority: int, core: int | None) -> Scheduling:
-    """Take for this thread what we may: SCHED_FIFO and a core, and locked memory."""
-    libc = ctypes.CDLL(None)
-    libc.prctl(PR_SET_TIMERSLACK, ctypes.c_ulong(1))
-    # Only pages in use, and no future mappings: under a memlock limit those would fail to allocate.
-    locked = libc.mlockall(MCL_CURRENT | MCL_ONFAULT) == 0
-    try:
-        os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(priority))
-    except PermissionError:
-        return Scheduling(locked_memory=locked)  # and unpinned, free to run wherever there is room
-    if core is not None:
-        os.sched_setaffinity(0, {core})
-    return Scheduling(True, locked, core)
-
-
-def die_with_parent(parent_pid: int) -> None:
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-    if os.getppid() != parent_pid:
-        raise SystemExit
-
-
-def monotonic_ns() -> int:
-    return time.clock_gettime_ns(CLOCK_MONOTONIC)

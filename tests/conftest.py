@@ -1,9 +1,15 @@
 import os
+import shutil
+from contextlib import closing
 
 import pytest
-from harness import REAL_REACHES, simulate
+from desktop import Desktop
+from harness import REAL_REACHES, need, simulate
 from hypothesis import HealthCheck, settings
 from reachloop.config.loader import load_rig
+
+for screen in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):  # no test opens on your desktop
+    os.environ.pop(screen, None)
 
 settings.register_profile(
     "seeded",
@@ -28,9 +34,15 @@ def demo(tmp_path_factory):
 
 @pytest.fixture
 def real_reaches():
-    if not REAL_REACHES.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs the data set {REAL_REACHES}")
+    need(REAL_REACHES.exists(), f"the data set {REAL_REACHES}")
     return REAL_REACHES
+
+
+@pytest.fixture
+def desktop(tmp_path):
+    need(shutil.which("Xvfb") and shutil.which("xdotool"), "Xvfb and xdotool")
+    with closing(Desktop(tmp_path)) as desktop:
+        yield desktop
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable
 from typing import Self
 
+from ...config.check import MARGIN_M
 from ...config.errors import InputError
 from ...config.jit import jit
 from ...config.rig import Rig, reach_range_m
@@ -20,6 +21,9 @@ ARM_INERTIA = {"first_kg_m2": 0.2321, "second_kg_m2": 0.0737, "coupling_kg_m2": 
 SHOULDER_NM_RAD, CROSSED_NM_RAD, ELBOW_NM_RAD = 15.0, 6.0, 16.0
 DAMPING_S = 0.15  # viscosity over stiffness
 RELAXED_SHARE = 0.2  # of the resting viscosity; a relaxed arm has no stiffness
+# The mouse's spring is capped, so that no flick can pass the speed limit.
+PULL_N_M, PULL_N_S_M, MAX_PULL_N = 700.0, 35.0, 28.0
+FENCE_N_M = 6000.0  # a cushion at the workspace's margin, which the handle has only with the mouse
 
 
 class Body(Struct):
@@ -29,13 +33,20 @@ class Body(Struct):
     arm: Chain
     impedance_scale: float
     let_go: bool  # the arm is off the handle
+    near_left_m: complex  # the corners of the fence
+    far_right_m: complex
 
     @classmethod
     def of(cls, rig: Rig, position_m: complex, impedance_scale: float) -> Self:
         shoulder_m = complex(*rig.emulator.person.shoulder_m)
         arm = Chain.new(base_m=shoulder_m, first_m=UPPER_ARM_M, second_m=FOREARM_M, **ARM_INERTIA)
         parts = {"mechanism": Mechanism.of(rig), "arm": arm}
-        return cls.new(position_m=position_m, impedance_scale=impedance_scale, **parts)
+        edges, margin_m = rig.limits, MARGIN_M * (1 + 1j)
+        fence = {
+            "near_left_m": complex(edges.min_x_m, edges.min_y_m) + margin_m,
+            "far_right_m": complex(edges.max_x_m, edges.max_y_m) - margin_m,
+        }
+        return cls.new(position_m=position_m, impedance_scale=impedance_scale, **parts, **fence)
 
 
 def require_within_reach(rig: Rig, positions: Iterable[tuple[str, Point]]) -> None:
@@ -54,22 +65,45 @@ def acceleration_m_s2(
 ) -> complex:
     """What the muscles, and this other force on the handle, do to it."""
     arm = links_to(body.arm, body.position_m)
-    net_n = force_n - _needed_n(body, stance, arm, body.velocity_m_s, 0j)
-    if not body.let_go:
+    is_held = not (body.let_go or stroke.effort == Effort.PULLED)
+    net_n = force_n - _needed_n(body, stance, arm, is_held, body.velocity_m_s, 0j)
+    if is_held:
         net_n += _muscle_force_n(body, arm, stroke, planned)
-    mass_x, mass_y = _needed_n(body, stance, arm, 0j, 1 + 0j), _needed_n(body, stance, arm, 0j, 1j)
+    elif not body.let_go:
+        net_n += _pull_n(body, planned)
+    mass_x = _needed_n(body, stance, arm, is_held, 0j, 1 + 0j)
+    mass_y = _needed_n(body, stance, arm, is_held, 0j, 1j)
     return complex(cross(net_n, mass_y), cross(mass_x, net_n)) * (1 / cross(mass_x, mass_y))
 
 
 @jit
 def _needed_n(
-    body: Body, stance: Stance, arm: Links, velocity_m_s: complex, acceleration: complex
+    body: Body,
+    stance: Stance,
+    arm: Links,
+    is_held: bool,
+    velocity_m_s: complex,
+    acceleration: complex,
 ) -> complex:
     """The force that a motion of the robot and the arm takes."""
     force_n = resisting_n(body.mechanism, stance, velocity_m_s, acceleration)
-    if not body.let_go:
+    if is_held:
         force_n += inertial_force_n(body.arm, arm, velocity_m_s, acceleration)
     return force_n
+
+
+@jit
+def _pull_n(body: Body, planned: Motion) -> complex:
+    spring_n = PULL_N_M * (_fenced_m(body, planned.position_m) - body.position_m)
+    spring_n *= MAX_PULL_N / max(abs(spring_n), MAX_PULL_N)
+    fence_n = FENCE_N_M * (_fenced_m(body, body.position_m) - body.position_m)
+    return spring_n + fence_n - PULL_N_S_M * body.velocity_m_s
+
+
+@jit
+def _fenced_m(body: Body, point_m: complex) -> complex:
+    x_m = min(max(point_m.real, body.near_left_m.real), body.far_right_m.real)
+    return complex(x_m, min(max(point_m.imag, body.near_left_m.imag), body.far_right_m.imag))
 
 
 @jit
@@ -85,7 +119,7 @@ def _muscle_force_n(body: Body, arm: Links, stroke: Stroke, planned: Motion) -> 
     fore_rad = _angle_rad(arm.second, meant.second) + DAMPING_S * (meant_fore_rad_s - fore_rad_s)
     forward_m_s = max((planned.velocity_m_s * stroke.ahead.conjugate()).real, 0.0)
     return (
-        _needed_n(body, stance, meant, planned.velocity_m_s, planned.acceleration_m_s2)
+        _needed_n(body, stance, meant, True, planned.velocity_m_s, planned.acceleration_m_s2)
         - 1j * stroke.ahead * stroke.expected_gain_n_s_m * forward_m_s
         + body.impedance_scale * _spring_n(arm, upper_rad, fore_rad)
     )

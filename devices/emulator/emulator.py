@@ -15,17 +15,19 @@ from . import playback
 from .adapter import Adapter
 from .fastrak import EmulatedFastrak
 from .mishap import happening
+from .mouse import MouseHand
 from .participant import Participant
 from .plant import NO_FAULT, Plant
 from .truth import Mind, TruthLog
 
 SPARE_STROKES = 256
 NAIVE = Mind()
+TOPICS = ("scene", "mouse")
 
 
 @dataclass(frozen=True)
 class Casting:
-    """Who is emulated: a learner, or a hand that plays `paths`, one on each trial."""
+    """Who is emulated: a learner, the mouse's hand, or one that plays `paths`, one a trial."""
 
     rig: Rig
     seed: int
@@ -45,22 +47,26 @@ class Emulator:
         strokes = SPARE_STROKES + max((len(path.starts_s) for path in casting.paths), default=0)
         self.plant = Plant.new(rig, complex(*rig.linkage.dock_m), t_s, body, strokes, casting.fault)
         self.adapter, self._has_fault = Adapter.new(), bool(casting.fault.kind)
-        self.person = (
-            playback.Playback(
-                casting.paths, self.plant, complex(*rig.tracker.home_m), self._truth.add
+        self.person: playback.Playback | MouseHand | Participant
+        if casting.paths:
+            home_m = complex(*rig.tracker.home_m)
+            self.person = playback.Playback(casting.paths, self.plant, home_m, self._truth.add)
+        elif rig.has_mouse:
+            self.person = MouseHand(rig, self.plant)
+        else:
+            self.person = Participant(
+                rig, casting.mind, self.plant, make_up, noise, self._truth.add
             )
-            if casting.paths
-            else Participant(rig, casting.mind, self.plant, make_up, noise, self._truth.add)
-        )
         self.fastrak = EmulatedFastrak(
             rig.tracker, self._fingertip_m, self.now_s, random.Random(seed), self.fault_at
         )
 
-    def see(self, message: dict[str, Any]) -> None:
-        """Show the person a `scene` message."""
-        scene = Scene(**{name: message[name] for name in Scene.model_fields})
-        self.person.see(scene, message["t_ns"] / 1e9)
-        self._truth.save()
+    def hear(self, topic: str, message: dict[str, Any]) -> None:
+        if topic == "scene":
+            self.person.see(Scene.of(message), message["t_ns"] / 1e9)
+            self._truth.save()
+        elif topic == "mouse" and isinstance(self.person, MouseHand):
+            self.person.point(complex(*message["at_m"]), message["clicked"])
 
     def now_s(self) -> float:
         return float(self.plant.progress.t_s)

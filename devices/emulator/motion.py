@@ -21,6 +21,7 @@ class Effort(IntEnum):
     ACTIVE = 0  # the muscles try to follow the stroke
     RELAXED = 1  # the arm goes wherever it is taken
     CARRIED = 2  # the handle follows the stroke exactly, whatever the forces
+    PULLED = 3  # by a spring towards the stroke, with no arm on the handle
 
 
 class Stroke(Struct):

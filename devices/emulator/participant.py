@@ -5,18 +5,21 @@ from typing import Any
 
 import numpy as np
 
+from ...config.faults import Lapse
 from ...config.rig import Rig
 from ...config.scene import Scene
 from ...config.struct import Rows
 from ...estimators.adaptation.learner import LEARNERS, MOTOR, PROPRIO, VISUAL, learn
 from . import motion
+from .finger import REACTION_S, Finger
 from .motion import Effort
 from .plant import Plant, advance
 from .truth import BELIEFS, Mind
 
-REACTION_S = 0.2
 SETTLE_S = 0.6
-FINGER_MOVE_S = 0.6
+THERE_M, MOVED_M = 0.003, 0.01
+# The sizes of lapses.
+HASTE_S, HASTE_M, DAWDLING_M_S, ASTRAY_M = 0.25, 0.04, 0.1, 0.2
 SPEED_SPREAD = 0.04  # from one reach to the next, as a share
 EXTENT_SD_M = 0.004
 PROBE_GAIN_N_S_M, REHEARSED_SHARE = 3.0, 1.1
@@ -48,8 +51,9 @@ class Participant:
         self._shift_m_per_gain: dict[tuple[complex, complex], float] = {}
         self._reach: Scene | None = None  # the one under way
         self._busy_until_s, self._rightward = 0.0, 1 + 0j  # beliefs lie across the reach
-        self._finger_from_m = self._finger_to_m = complex(*rig.tracker.home_m)
-        self._finger_start_s = 0.0
+        self._home_m, self._lapses = complex(*rig.tracker.home_m), list(traits.lapses)
+        self._finger = Finger(self._home_m)
+        learn(LEARNERS["none"](traits), self._belief_m, 0.0, 0.0)  # as is this one
         log(
             "participant",
             learner=mind.learner,
@@ -67,32 +71,53 @@ class Participant:
         believed_m = self._belief_m * self._rightward
         match scene.cue:
             case "hold":
-                self._move_finger(complex(*self._rig.tracker.home_m), t_s)
-                self._settle(hand_m, _vector(scene.start_m), Effort.ACTIVE, t_s)
+                self._finger.move(self._home_m, t_s)
+                self._hold(scene, hand_m, t_s)
             case "reach":
-                self._reach_out(_vector(scene.start_m), _vector(scene.target_m), t_s + REACTION_S)
+                progress = self._plant.progress
+                progress.origin_m = progress.furthest_m = _vector(scene.start_m)
+                if not self._lapses_by("no-movement", scene):
+                    self._reach_out(scene, t_s + REACTION_S)
             case "done":
                 self._return_to_dock(hand_m, t_s)
             case "relax" | "paused":
+                self._finger.move(self._home_m, t_s)
                 self._settle(hand_m, hand_m, Effort.RELAXED, t_s)
             case "point_to_target":
                 seen_m = _vector(scene.target_m) + self._visual_bias_m - believed_m[VISUAL]
-                self._move_finger(seen_m + self._scatter_m(traits.pointing_v_m), t_s)
+                self._point(scene, seen_m + self._scatter_m(traits.pointing_v_m), t_s)
             case "point_to_hand":
                 felt_m = hand_m + self._proprio_bias_m - believed_m[PROPRIO]
-                self._move_finger(felt_m + self._scatter_m(traits.pointing_p_m), t_s)
+                self._point(scene, felt_m + self._scatter_m(traits.pointing_p_m), t_s)
             case "finger_home":
-                self._move_finger(complex(*self._rig.tracker.home_m), t_s)
+                self._finger.move(self._home_m, t_s)
 
     def fingertip_m(self, t_s: float) -> complex:
-        share = min(max((t_s - self._finger_start_s) / FINGER_MOVE_S, 0.0), 1.0)
-        eased = share**3 * (10 - 15 * share + 6 * share**2)
-        return self._finger_from_m + eased * (self._finger_to_m - self._finger_from_m)
+        return self._finger.position_m(t_s)
 
-    def _move_finger(self, to_m: complex, t_s: float) -> None:
-        if to_m != self._finger_to_m:
-            self._finger_from_m, self._finger_to_m = self.fingertip_m(t_s), complex(to_m)
-            self._finger_start_s = t_s + REACTION_S
+    def _lapses_by(self, lapse: Lapse, scene: Scene) -> bool:
+        """Each lapse that was asked for happens once, at the first chance on its trial."""
+        if is_due := (lapse, scene.trial) in self._lapses:
+            self._lapses.remove((lapse, scene.trial))
+        return is_due
+
+    def _point(self, scene: Scene, to_m: complex, t_s: float) -> None:
+        if self._lapses_by("out-of-range", scene):
+            self._finger.move(complex(*self._rig.tracker.origin_m) - ASTRAY_M, t_s)
+        elif not self._lapses_by("no-answer", scene):
+            self._finger.move(to_m, t_s, wavers=self._lapses_by("unsettled", scene))
+
+    def _hold(self, scene: Scene, hand_m: complex, t_s: float) -> None:
+        start_m = _vector(scene.start_m)
+        if not self._lapses_by("false-start", scene):
+            self._settle(hand_m, start_m, Effort.ACTIVE, t_s)
+            return
+        if abs(hand_m - start_m) > THERE_M:
+            self._settle(hand_m, start_m, Effort.ACTIVE, t_s)
+            t_s += SETTLE_S
+        t_s, out_s = max(t_s, self._busy_until_s) + HASTE_S, SETTLE_S / 2
+        self._plant.plan.extend(_out_and_back(t_s, out_s, start_m, start_m + 1j * HASTE_M, 1j, 0.0))
+        self._busy_until_s = t_s + 2 * out_s
 
     def _settle(self, from_m: complex, to_m: complex, effort: Effort, t_s: float) -> None:
         if t_s < self._busy_until_s:  # the reach's own return is about to end at the start
@@ -103,12 +128,13 @@ class Participant:
     def _return_to_dock(self, from_m: complex, t_s: float) -> None:
         """So that `emulate` is ready for another session."""
         dock_m, t_s = complex(*self._rig.linkage.dock_m), max(t_s, self._busy_until_s)
-        self._move_finger(complex(*self._rig.tracker.home_m), t_s)
+        self._finger.move(self._home_m, t_s)
         self._settle(from_m, dock_m, Effort.ACTIVE, t_s)
         self._settle(dock_m, dock_m, Effort.CARRIED, t_s + 2 * SETTLE_S)
 
-    def _reach_out(self, start_m: complex, target_m: complex, t_s: float) -> None:
+    def _reach_out(self, scene: Scene, t_s: float) -> None:
         """Aim off by what vision is believed to add, and push against the believed field."""
+        start_m, target_m = _vector(scene.start_m), _vector(scene.target_m)
         rng, ahead = self._rng, _direction(start_m, target_m)
         aside_m = (
             self._reach_bias_m - self._belief_m[VISUAL] + rng.normal(0, self._traits.sigma_y_m)
@@ -118,15 +144,29 @@ class Participant:
             self._shift_m_per_gain[start_m, target_m] = self._measure_shift(start_m, target_m)
         gain_n_s_m = -self._belief_m[MOTOR] / self._shift_m_per_gain[start_m, target_m]
         out_s = self._out_s(start_m, target_m) * rng.lognormal(0, SPEED_SPREAD)
-        self._plant.progress.origin_m = self._plant.progress.furthest_m = start_m
-        self._plant.plan.extend(_out_and_back(t_s, out_s, start_m, aim_m, ahead, gain_n_s_m))
-        self._busy_until_s, self._rightward = t_s + 2 * out_s, -1j * ahead
+        strokes = _out_and_back(t_s, out_s, start_m, aim_m, ahead, gain_n_s_m)
+        if self._lapses_by("too-slow", scene):
+            slow_s = out_s * self._traits.peak_speed_m_s / DAWDLING_M_S
+            strokes["start_s"], strokes["duration_s"] = (t_s, t_s + slow_s), (slow_s, out_s)
+        if self._lapses_by("no-return", scene):
+            strokes = strokes[:1]
+            strokes["terms_m"] = motion.between(motion.MINIMUM_JERK, start_m, aim_m)
+        self._plant.plan.extend(strokes)
+        self._busy_until_s = strokes[-1].start_s + strokes[-1].duration_s
+        self._rightward = -1j * ahead
 
     def _learn_from(self, reach: Scene) -> None:
-        error_m = _offset_m(self._plant, _vector(reach.start_m), _vector(reach.target_m))
-        hand_m = error_m - self._reach_bias_m
-        seen_m = hand_m + reach.cursor_shift_m + self._rng.normal(0, self._traits.sigma_v_m)
-        felt_m = hand_m + self._rng.normal(0, self._traits.sigma_p_m)
+        """They take their own constant bias for no error, but it is not in a clamped cursor."""
+        start_m, target_m = _vector(reach.start_m), _vector(reach.target_m)
+        furthest_m = complex(self._plant.progress.furthest_m)
+        if abs(furthest_m - start_m) < MOVED_M:
+            return
+        error_m, seen_m = _offset_m(furthest_m, start_m, target_m), None
+        if reach.cursor == "shown":
+            seen_m = _offset_m(reach.cursor_m(furthest_m) or 0j, start_m, target_m)
+            seen_m -= self._reach_bias_m if reach.clamp_deg is None else 0.0
+            seen_m += self._rng.normal(0, self._traits.sigma_v_m)
+        felt_m = error_m - self._reach_bias_m + self._rng.normal(0, self._traits.sigma_p_m)
         self._belief_m = learn(self._learner, self._belief_m, seen_m, felt_m)
         self._log("belief", trial=reach.trial, reach_error_m=error_m, **self._believed())
 
@@ -145,7 +185,7 @@ class Participant:
             copy.progress.origin_m = copy.progress.furthest_m = start_m
             copy.plan.extend(_out_and_back(now_s, out_s, start_m, target_m, ahead, gain_n_s_m))
             advance(copy, now_s + REHEARSED_SHARE * out_s)
-            offsets_m.append(_offset_m(copy, start_m, target_m))
+            offsets_m.append(_offset_m(copy.progress.furthest_m, start_m, target_m))
         right_m, left_m = offsets_m
         shift_m_per_gain = (right_m - left_m) / (2 * PROBE_GAIN_N_S_M)
         self._log("arm", shift_m_per_gain=shift_m_per_gain)
@@ -168,9 +208,9 @@ def _out_and_back(
     return rows
 
 
-def _offset_m(plant: Plant, start_m: complex, target_m: complex) -> float:
-    """How far to the right of the line the hand turned round."""
-    return -float(((plant.progress.furthest_m - start_m) / _direction(start_m, target_m)).imag)
+def _offset_m(point_m: complex, start_m: complex, target_m: complex) -> float:
+    """How far to the right of the line."""
+    return -float(((point_m - start_m) / _direction(start_m, target_m)).imag)
 
 
 def _direction(start_m: complex, target_m: complex) -> complex:

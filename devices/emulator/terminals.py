@@ -1,13 +1,14 @@
 """The emulator behind two pseudo-terminals, which open like the real devices' serial ports."""
 
 import os
+import time
 import tty
 from contextlib import suppress
 
 import numpy as np
 
 from ...config.faults import Kind
-from ..system import FileLink, PollRequest, WallClock, monotonic_ns
+from ..system import FileLink, PollRequest, WallClock
 from .adapter import serve
 from .emulator import Emulator
 
@@ -28,7 +29,7 @@ class Terminals:
             os.close(self._robot)
             self._robot = -1  # which `poll` passes over
         link = FileLink(self._robot)
-        until_ns = monotonic_ns() + TURN_NS
+        until_ns = time.monotonic_ns() + TURN_NS
         serve(emulator.adapter, emulator.plant, link, self._clock, self._poll, until_ns)
         with suppress(BlockingIOError):
             emulator.fastrak.write(os.read(self._tracker, 4096))

@@ -13,9 +13,9 @@ import numpy as np
 from ...config.adaptation import Assumptions
 from ...config.jit import entry, jit
 from ...config.struct import Floats, Struct
-from .learner import FELT, PROPRIO, SEEN, VISUAL, Learner
+from .learner import BELIEFS, FELT, PROPRIO, SEEN, VISUAL, Learner, attend
 
-BELIEFS = 3  # the state starts with the belief, and goes on with:
+# The state starts with the belief, and goes on with:
 BIAS_V, BIAS_P, BIAS_REACH, SHIFT_PER_GAIN, STATES = range(BELIEFS, BELIEFS + 5)
 
 
@@ -28,6 +28,9 @@ class Observation(NamedTuple):
     visual_bias_m: float
     proprio_bias_m: float
     in_channel: bool = False  # which holds the hand at no error, whatever the aim
+    clamped: bool = False  # the cursor was at `cursor_shift_m`, wherever the hand went
+    unseen: bool = False
+    too_slow: bool = False  # to meet the field's usual force, so the error says little of the aim
 
 
 class Tracker(Struct):
@@ -61,8 +64,9 @@ def new_tracker(assumed: Assumptions) -> Tracker:
 
 @entry
 def update(tracker: Tracker, learner: Learner, trial: Observation) -> None:
-    if not trial.in_channel:
+    if not (trial.in_channel or trial.too_slow):
         _observe_reach(tracker, learner, trial)
+    attend(learner, not trial.unseen)
     _learn(tracker, learner, trial)
     _observe_pointing(tracker, VISUAL, BIAS_V, trial.visual_bias_m, tracker.pointing_v_m)
     _observe_pointing(tracker, PROPRIO, BIAS_P, trial.proprio_bias_m, tracker.pointing_p_m)
@@ -110,25 +114,27 @@ def _learn(tracker: Tracker, learner: Learner, trial: Observation) -> None:
     measured = trial.in_channel or not math.isnan(trial.reach_error_m)
     for i in range(BELIEFS):
         seen, felt = _weights(learner, i)
+        by_hand = _hand_weight(learner, i, trial)
         row = tracker.transition[i]
         for j in range(BELIEFS):
             expected = seen * learner.senses[SEEN, j] + felt * learner.senses[FELT, j]
-            aimed = (seen + felt) * learner.aim[j] if measured else 0.0
+            aimed = (seen + felt - (0.0 if measured else by_hand)) * learner.aim[j]
             row[j] = (learner.retention[i] if i == j else 0.0) - expected - aimed
-        row[BIAS_REACH] = -(seen + felt) if measured else 0.0
-        row[SHIFT_PER_GAIN] = 0.0 if measured else -(seen + felt) * trial.gain_n_s_m
+        row[BIAS_REACH] = -by_hand if measured else 0.0
+        row[SHIFT_PER_GAIN] = 0.0 if measured else -by_hand * trial.gain_n_s_m
     _transform(tracker)
     error_m = trial.reach_error_m if measured and not trial.in_channel else 0.0
     motor_sd_m = 0.0 if measured else tracker.sigma_y_m
     for i in range(BELIEFS):
         seen, felt = _weights(learner, i)
-        tracker.estimate[i] += seen * (error_m + trial.cursor_shift_m) + felt * error_m
+        by_hand = _hand_weight(learner, i, trial)
+        tracker.estimate[i] += seen * trial.cursor_shift_m + by_hand * error_m
         for j in range(BELIEFS):
             other_seen, other_felt = _weights(learner, j)
             tracker.covariance[i, j] += (
                 seen * other_seen * tracker.sigma_v_m**2
                 + felt * other_felt * tracker.sigma_p_m**2
-                + (seen + felt) * (other_seen + other_felt) * motor_sd_m**2
+                + by_hand * _hand_weight(learner, j, trial) * motor_sd_m**2
             )
 
 
@@ -137,6 +143,13 @@ def _weights(learner: Learner, belief: int) -> tuple[float, float]:
     """How much of the seen and of the felt surprise this belief keeps until the next trial."""
     kept = learner.retention[belief]
     return kept * learner.gain[belief, SEEN], kept * learner.gain[belief, FELT]
+
+
+@jit
+def _hand_weight(learner: Learner, belief: int, trial: Observation) -> float:
+    """How much of the hand's own error it keeps. A clamped cursor shows none of that."""
+    seen, felt = _weights(learner, belief)
+    return felt if trial.clamped else seen + felt
 
 
 @jit

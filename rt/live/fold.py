@@ -4,7 +4,6 @@ The live process, a restarted one, virtual time and `replay --verify` all run th
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -16,12 +15,10 @@ from ...estimators.adaptation.learner import LEARNERS, MOTOR, PROPRIO, VISUAL
 from ...estimators.line import Line
 from ..servo.records import Limit, Phase
 from ..stream.messages import Message
+from .trial_row import added_by_cursor_m, observation, trial_row
 
 MODELS = ("bayesian", "mle")  # the first is the one in the trial table
 BELIEFS = {"r_v": VISUAL, "r_p": PROPRIO, "r_y": MOTOR}
-SENSES = {"localise_target": ("visual", "target"), "localise_hand": ("proprio", "hand")}
-GAIN_TOLERANCE, GAIN_TOLERANCE_N_S_M = 0.05, 0.1
-
 STAGES = {"outward": Phase.OUTWARD, "returning": Phase.RETURN, "paused": Phase.PAUSED}
 
 Results = list[tuple[str, Message]]
@@ -34,8 +31,7 @@ class GapError(Exception):
 class Fold:
     def __init__(self, session: Message) -> None:
         assumed = Assumptions(**session["protocol"]["estimators"])
-        self._participant = session["participant"]
-        self._source = session["source"]
+        self._session = {name: session[name] for name in ("participant", "source")}
         self._models = {m: (tracker.new_tracker(assumed), LEARNERS[m](assumed)) for m in MODELS}
         self._next_tick = self._next_event = 0
         self._trial: Message = {}  # the `trial_start` of the one under way
@@ -95,50 +91,21 @@ class Fold:
 
     def _update(self, row: Message) -> None:
         if row["peak_speed_m_s"] >= reach.MIN_SPEED_M_S:  # else there was nothing to learn from
-            names = "cursor_shift_m", "reach_error_m", "visual_bias_m", "proprio_bias_m"
-            measures: Any = (math.nan if row[name] is None else row[name] for name in names)
-            trial = tracker.Observation(_gain_felt_n_s_m(row), *measures)
+            trial = observation(row)
             for state, learner in self._models.values():
-                tracker.update(state, learner, trial._replace(in_channel=row["field"] == "channel"))
+                tracker.update(state, learner, trial)
 
     def _conclude(self, end: Message) -> Results:
-        row = self._measure(end)
+        row = trial_row(self._session, self._trial, end, self._reach, self._answers)
+        row["limited"] = self._limited
         self._update(row)
-        beliefs = {model: _belief(state) for model, (state, _) in self._models.items()}
+        beliefs = {model: _belief(state, row) for model, (state, _) in self._models.items()}
         results = [("trial", row | beliefs[MODELS[0]])]
         for model, (state, _) in self._models.items():
             about = {"trial": row["trial"], "attempt": row["attempt"], "model": model}
             evidence = {"log_likelihood": float(state.log_likelihood)}
             results.append(("belief", about | beliefs[model] | evidence))
         return results
-
-    def _measure(self, end: Message) -> Message:
-        planned = ("block", "trial", "attempt", "field", "gain_n_s_m", "cursor_shift_m")
-        row = {"participant": self._participant} | {name: self._trial[name] for name in planned}
-        reached, in_channel = self._reach.turned_back, row["field"] == "channel"
-        row |= {
-            "delivered_gain_n_s_m": None if in_channel else reach.delivered_gain_n_s_m(self._reach),
-            "outcome": end["outcome"],
-            "pauses": " ".join(end["pauses"]) or None,
-            "limited": self._limited,
-            "reach_error_m": float(self._reach.error_m) if reached else None,
-            "reach_extent_m": float(self._reach.extent_m) if reached else None,
-            "peak_speed_m_s": float(self._reach.peak_speed_m_s),
-        }
-        for step, (sense, truth) in SENSES.items():
-            answer = self._answers.get(step, {})
-            true_x, true_y = answer.get("true_m", (None, None))
-            finger_x, finger_y = answer.get("fingertip_m", (None, None))
-            miss = (self._line, finger_x - true_x, finger_y - true_y) if answer else None
-            row |= {
-                f"{sense}_bias_m": float(reach.rightward(*miss)) if miss else None,
-                f"{sense}_bias_y_m": float(reach.ahead(*miss)) if miss else None,
-                f"{sense}_{truth}_x_m": true_x,
-                f"{sense}_{truth}_y_m": true_y,
-                f"{sense}_fingertip_x_m": finger_x,
-                f"{sense}_fingertip_y_m": finger_y,
-            }
-        return row | {"source": self._source}
 
 
 def load_compiled_code() -> None:
@@ -148,15 +115,20 @@ def load_compiled_code() -> None:
     tracker.update(tracker.new_tracker(assumed), LEARNERS["none"](assumed), nothing)
 
 
-def _gain_felt_n_s_m(row: Message) -> float:
-    """The planned gain, unless the motors report clearly another."""
-    planned, delivered = row["gain_n_s_m"], row["delivered_gain_n_s_m"] or 0.0
-    close = math.isclose(planned, delivered, rel_tol=GAIN_TOLERANCE, abs_tol=GAIN_TOLERANCE_N_S_M)
-    return float(planned if close else delivered)
+def _adapted_share(state: tracker.Tracker, row: Message) -> float | None:
+    """Of a field, by the motor belief. Of a displaced cursor, by all that moves the aim."""
+    believed_m = state.estimate.tolist()
+    if row["gain_n_s_m"]:
+        shift_m_per_gain = believed_m[tracker.SHIFT_PER_GAIN]
+        pushed_m = -shift_m_per_gain * row["gain_n_s_m"]
+        return float(believed_m[MOTOR] / pushed_m) if shift_m_per_gain > 0 else None
+    if row["feedback"] == "cursor" and (added_m := added_by_cursor_m(row)):
+        return float((believed_m[VISUAL] + believed_m[MOTOR]) / added_m)
+    return None
 
 
-def _belief(state: tracker.Tracker) -> Message:
+def _belief(state: tracker.Tracker, row: Message) -> Message:
     means_m, variances = state.estimate.tolist(), state.covariance.diagonal().tolist()
-    return {f"{name}_m": means_m[part] for name, part in BELIEFS.items()} | {
-        f"{name}_sd_m": math.sqrt(max(variances[part], 0)) for name, part in BELIEFS.items()
-    }
+    means = {f"{name}_m": means_m[part] for name, part in BELIEFS.items()}
+    sds = {f"{name}_sd_m": math.sqrt(max(variances[part], 0)) for name, part in BELIEFS.items()}
+    return means | sds | {"adapted_share": _adapted_share(state, row)}

@@ -14,6 +14,7 @@ from .layout import PROFILE, shuffle
 
 FLUSH_S = 0.05  # a killed session loses no more than about this
 BACKLOG_MESSAGES = 2000  # past this the session waits, its ring fills, and the servo stops
+SAMPLED = ("fingertip", "mouse", "frames")
 
 
 class Recorder:
@@ -61,13 +62,13 @@ class Recorder:
                 self._queue.task_done()
 
     def _store(self, messages: list[tuple[str, Message]]) -> None:
-        """Runs of ticks become one message, in their place among all but the fingertip's."""
+        """Runs of ticks become one message, in their place among all but other samples."""
         run: list[Message] = []
         for topic, message in messages:
             if topic == "kinematics":
                 run.append(message)
                 continue
-            if topic != "fingertip":
+            if topic not in SAMPLED:
                 self._add_ticks(run)
             self._add(topic, message)
         self._add_ticks(run)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ class Samples(NamedTuple):
     place: str  # where in its file, for messages
     t_s: Floats
     points_m: NDArray[np.complex128]  # x + iy
-    recorded: dict[str, object] | None = None  # its `trial_start`, if it is from a recording
+    recorded: dict[str, Any] | None = None  # its `trial_start`, if it is from a recording
 
 
 def from_table(
@@ -75,7 +75,9 @@ def from_recording(parts: Sequence[Recording]) -> list[Samples]:
     for part in parts:
         ticks, phases = part.ticks(), part.session["words"]["phase"]
         outward, back = phases.index("outward"), phases.index("return")
-        ticks = ticks[np.isin(ticks["phase"], (outward, back)) & ticks["fresh"]]
+        ticks = ticks[
+            np.isin(ticks["phase"], (outward, back)) & ticks["fresh"] & (ticks["trial"] > 0)
+        ]
         commands = np.unique(ticks["command"][ticks["phase"] == back])
         starts = {e["trial"]: e for e in part.topic("event") if e["kind"] == "trial_start"}
         for command in commands:

@@ -5,10 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from ...config.blocks import Block
+from ...config.conditions import Perturbation
 from ...config.errors import InputError
-from ...config.protocol import MIN_REACH_M, Block, OutwardField, Protocol, Reach
+from ...config.fields import Channel, Outward
+from ...config.protocol import Protocol
 from ...config.rig import Limits, Rig
 from ...config.schedule import Trial, schedule
+from ...config.sense import MIN_REACH_M
+from ...config.steps import Reach
 from ...devices.emulator.playback import REACTION_S, Path
 from .reaches import Samples
 
@@ -20,7 +25,7 @@ SPARE_S = 10.0  # for the return that playback adds
 
 def default_protocol(reaches: int) -> Protocol:
     """The outward field on every reach."""
-    field = OutwardField(kind="outward", gain_n_s_m=DEFAULT_GAIN_N_S_M)
+    field = Outward(gain_n_s_m=DEFAULT_GAIN_N_S_M)
     block = Block(name="replay", trials=reaches, field=field)
     return Protocol(name="replay", steps=(Reach(target_m=(0.0, 0.15)),), blocks=(block,))
 
@@ -29,8 +34,11 @@ def replay_trials(
     reaches: Sequence[Samples], protocol: Protocol, rig: Rig, as_recorded: bool
 ) -> tuple[list[Trial], list[Path]]:
     """One trial for each reach, with the protocol's perturbation or with the recorded one."""
-    planned: list[Any] = [
-        *((s.recorded for s in reaches) if as_recorded else map(vars, schedule(protocol, seed=0)))
+    recorded = [s.recorded for s in reaches if s.recorded and as_recorded]
+    planned = [(start["block"], Perturbation.described(start)) for start in recorded] or [
+        (trial.block, trial.perturbation)
+        for trial in schedule(protocol, seed=0)
+        if trial.number > 0
     ]
     if len(planned) < len(reaches):
         raise InputError(
@@ -38,16 +46,15 @@ def replay_trials(
             f"reaches to play. Lengthen it, or add --trials {len(planned)}."
         )
     trials, paths = [], []
-    for number, (samples, like) in enumerate(zip(reaches, planned, strict=False), 1):
+    for number, (samples, (block, given)) in enumerate(zip(reaches, planned, strict=False), 1):
         path = Path.through(samples.t_s, samples.points_m)
-        if like.get("channel") or like.get("field") == "channel":
+        if isinstance(given.field, Channel):
             raise InputError(f"{samples.place} is a channel trial, and walls cannot hold a replay.")
         start_m, target_m = _start_and_target_m(samples)
         _require_playable(samples, path, rig.limits)
         reach = protocol.reach.model_copy(update={"timeout_s": path.duration_s + SPARE_S})
-        perturbation = like["gain_n_s_m"], like["cursor_shift_m"]
         steps, least_s = ((reach, target_m),), REACTION_S + path.duration_s
-        trials.append(Trial(number, like["block"], *perturbation, start_m, steps, least_s))
+        trials.append(Trial(number - 1, number, block, given, start_m, steps, least_s=least_s))
         paths.append(path)
     return trials, paths
 

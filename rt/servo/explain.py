@@ -11,6 +11,10 @@ PAUSES = {
     "fingertip_away": "the fingertip left home while the robot was moving",
     "tracker_silent": "the fingertip tracker is silent",
     "tracker_flipped": "the fingertip tracker has flipped its hemisphere",
+    "display_frozen": "the participant's display has frozen",
+    "display_lost": "the participant's display has closed",
+    "no_progress": "every attempt at the last trial failed",
+    "operator": "the operator asked for it",
 }
 STOPS = {
     "emergency_stop": "the emergency stop was pressed, or its contact is open",
@@ -25,6 +29,7 @@ STOPS = {
     "speed": "the handle moved faster than the rig's limits.max_speed_m_s",
     "unrecorded": "the session fell seconds behind the servo, and could not record",
     "recording_failed": "the recording could not be written, and may lack the last trial",
+    "operator": "the operator asked for it",
     "terminal_lost": "the operator's terminal was lost",
     "move_failed": "a passive move was interrupted again and again",
     "participant_absent": "for half an hour the session could not go on",

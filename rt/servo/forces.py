@@ -1,29 +1,75 @@
 """The forces that a command asks for."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
+from ...config.fields import FIELDS, ForceField, Movement
 from ...config.jit import jit
 from ...estimators.reach import ahead, rightward
 from .phases import Progress
-from .records import Command
+from .records import Command, FieldNumbers
 from .settings import Settings
 from .velocity import Hand
 
+Law = Callable[[Command, Movement, Movement], tuple[float, float]]
+
+
+def field_order(field: ForceField) -> dict[str, Any]:
+    """The part of a command that asks for this field."""
+    numbers = FieldNumbers.new(**field.model_dump(exclude={"kind"}))
+    return {"law": FIELDS.index(type(field)), "field": numbers}
+
+
+def _choice_of_laws(law: int = 0) -> Law:
+    """Compiled code cannot look a function up in a table, so this builds a chain of `if`s."""
+    force_n: Any = jit(FIELDS[law].force_n)
+    is_stiff, others = (
+        FIELDS[law].is_stiff,
+        _choice_of_laws(law + 1) if law + 1 < len(FIELDS) else _no_law,
+    )
+
+    def choose(command: Command, smooth: Movement, quick: Movement) -> tuple[float, float]:
+        if command.law != law:
+            return others(command, smooth, quick)
+        right_n, ahead_n = force_n(command.field, quick if is_stiff else smooth)
+        return float(right_n), float(ahead_n)
+
+    choose.__qualname__ += str(law)  # the compiled symbol's name
+    return jit(choose)
+
 
 @jit
-def outward_force_n(
-    progress: Progress, command: Command, hand: Hand, quick: Hand
-) -> tuple[float, float]:
-    """F_x = −a·max(ẏ, 0) for a reach straight ahead, and turned with any other; or a channel.
+def _no_law(command: Command, smooth: Movement, quick: Movement) -> tuple[float, float]:
+    return math.nan, math.nan  # which stops the servo
 
-    The channel runs through where the hand was at the go cue, so that it starts without a jolt.
-    """
+
+_law_force_n = _choice_of_laws()
+
+
+@jit
+def field_force_n(
+    progress: Progress, command: Command, smooth: Hand, quick: Hand
+) -> tuple[float, float]:
+    """The command's field, turned with the direction of the reach."""
     line = command.line
-    aside_m = rightward(line, quick.x_m - progress.from_x_m, quick.y_m - progress.from_y_m)
-    leftward_n = command.gain_n_s_m * max(ahead(line, hand.vx_m_s, hand.vy_m_s), 0.0)
-    leftward_n += command.wall_n_m * aside_m
-    leftward_n += command.wall_n_s_m * rightward(line, quick.vx_m_s, quick.vy_m_s)
-    return 0.0 - leftward_n * line.ahead_y, 0.0 + leftward_n * line.ahead_x  # never −0.0
+    right_n, ahead_n = _law_force_n(
+        command, _movement(progress, command, smooth), _movement(progress, command, quick)
+    )
+    x_n = right_n * line.ahead_y + ahead_n * line.ahead_x
+    return 0.0 + x_n, 0.0 + ahead_n * line.ahead_y - right_n * line.ahead_x  # never −0.0
+
+
+@jit
+def _movement(progress: Progress, command: Command, hand: Hand) -> Movement:
+    """From where the hand was at the go cue, so that walls and springs start without a jolt."""
+    line, x_m, y_m = command.line, hand.x_m - progress.from_x_m, hand.y_m - progress.from_y_m
+    return Movement(
+        rightward(line, x_m, y_m),
+        ahead(line, x_m, y_m),
+        rightward(line, hand.vx_m_s, hand.vy_m_s),
+        ahead(line, hand.vx_m_s, hand.vy_m_s),
+    )
 
 
 @jit

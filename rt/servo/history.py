@@ -12,6 +12,7 @@ from .records import Input, Output
 from .settings import Settings
 
 MAX_ACCELERATION_M_S2 = 100.0  # more than any arm's
+PUSH_NM = 2.0  # a change of torque that no joint can ignore
 
 
 class Standstill(Struct):
@@ -22,7 +23,7 @@ class Standstill(Struct):
     speed_before_rad_s: float
     torque_before_nm: float
     other_before_rad: float
-    torque_change_nm: float
+    pushed_s: float  # for how long the torque has been clearly another
     other_travel_rad: float
 
 
@@ -53,8 +54,8 @@ def remember(history: History, reading: Input, pose: Pose, out: Output, settings
         shoulder, elbow = settings.geometry.shoulder, settings.geometry.elbow
         shoulder_rad = joint_rad(shoulder, reading.shoulder.turns)
         elbow_rad = joint_rad(elbow, reading.elbow.turns)
-        _watch(history.shoulder, reading.shoulder, shoulder, elbow_rad, settings.period_s)
-        _watch(history.elbow, reading.elbow, elbow, shoulder_rad, settings.period_s)
+        _watch(history.shoulder, reading.shoulder, shoulder, elbow_rad, settings)
+        _watch(history.elbow, reading.elbow, elbow, shoulder_rad, settings)
     history.unanswered = 0 if reading.fresh else history.unanswered + 1
     history.age_s = reading.t_s - history.sampled_s
     history.speed_m_s = _speed_m_s(reading, pose, out, settings)
@@ -62,15 +63,16 @@ def remember(history: History, reading: Input, pose: Pose, out: Output, settings
 
 @jit
 def _watch(
-    still: Standstill, motor: MotorReading, joint: Joint, other_rad: float, period_s: float
+    still: Standstill, motor: MotorReading, joint: Joint, other_rad: float, settings: Settings
 ) -> None:
     torque_nm = joint.nm_per_motor_nm * motor.torque_nm
-    still.lasted_s += period_s
+    still.lasted_s += settings.period_s
     if motor.turns != still.turns or still.other_before_rad == 0:  # 0 until the first reading
         still.turns, still.lasted_s = motor.turns, 0.0
         still.speed_before_rad_s = abs(joint.rad_per_turn * motor.turns_s)
         still.torque_before_nm, still.other_before_rad = torque_nm, other_rad
-    still.torque_change_nm = abs(torque_nm - still.torque_before_nm)
+    is_pushed = abs(torque_nm - still.torque_before_nm) > PUSH_NM + settings.hunting_nm
+    still.pushed_s = still.pushed_s + settings.period_s if is_pushed else 0.0
     still.other_travel_rad = abs(other_rad - still.other_before_rad)
 
 

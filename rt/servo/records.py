@@ -1,8 +1,10 @@
 """What goes into the servo and what comes out. Recordings store these codes: only ever append."""
 
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
-from ...config.struct import Float32, Int32, Struct, flatten
+from ...config.fields import FIELD_KEYS
+from ...config.struct import Byte, Float32, Int32, Struct, flatten
 from ...devices.reading import Reading
 from ...estimators.line import Line
 
@@ -13,11 +15,12 @@ class Order(IntEnum):
     MOVE = 2  # to the target, and hold there
     PAUSE = 3
     PUSH = 4  # with a steady force, for calibration
+    EASE = 5  # the last force down to zero
 
 
 class Phase(IntEnum):
     FREE = 0
-    HOLD = 1  # until the hand has been still at the start for long enough
+    HOLD = 1  # until the hand has been still at the start for long enough, or starts too soon
     OUTWARD = 2  # from the go cue until the hand has travelled and turned back
     RETURN = 3  # until the hand is still at the start again
     PASSIVE = 4
@@ -25,6 +28,7 @@ class Phase(IntEnum):
     STOPPED = 6
     PAUSED = 7  # until the next command
     PUSH = 8
+    EASING = 9
 
 
 class Limit(IntEnum):
@@ -57,6 +61,15 @@ class Fault(IntEnum):
     FROZEN_ENCODER = 11
 
 
+class FieldNumbers(Struct):
+    """Every key of every kind of field, so that this can stand in for any of them."""
+
+    __annotations__ = dict.fromkeys(FIELD_KEYS, float)
+    if TYPE_CHECKING:
+        gain_n_s_m: float
+        on_return: float
+
+
 class Command(Struct):
     number: int
     trial: int
@@ -67,9 +80,8 @@ class Command(Struct):
     push_x_n: float
     # The rest is for a reach.
     line: Line
-    gain_n_s_m: float
-    wall_n_m: float
-    wall_n_s_m: float
+    law: Byte  # the field's place in `FIELDS`; 0 is none
+    field: FieldNumbers
     hold_s: float
     hold_radius_m: float
     hold_speed_m_s: float

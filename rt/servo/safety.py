@@ -16,7 +16,7 @@ RAMP_IN_S, FADE_OUT_S = 0.1, 0.015
 RESISTING_SHARE, RESISTING_S = 0.9, 0.1  # of the passive force's cap, and for how long
 # An encoder is frozen if it stands still where no joint could.
 DEAD_STOP_RAD_S2, DEAD_STOP_S, DEAD_STOP_COUNTS = 200.0, 0.005, 4
-UNMOVED_NM, UNMOVED_S = 2.0, 0.03
+UNMOVED_S, ANSWER_S = 0.03, 0.008  # in all, and since a push, which takes time to show
 LEFT_BEHIND_RAD = 0.08
 
 
@@ -89,8 +89,7 @@ def _is_frozen(still: Standstill, settings: Settings) -> bool:
     was_fast = still.speed_before_rad_s**2 > 2 * DEAD_STOP_RAD_S2 * settings.count_rad
     due_counts = still.speed_before_rad_s * still.lasted_s / settings.count_rad
     stopped_dead = was_fast and still.lasted_s >= DEAD_STOP_S and due_counts > DEAD_STOP_COUNTS
-    was_pushed = still.torque_change_nm > UNMOVED_NM + settings.hunting_nm
-    unmoved = was_pushed and still.lasted_s >= UNMOVED_S
+    unmoved = still.pushed_s >= ANSWER_S and still.lasted_s >= UNMOVED_S
     return stopped_dead or unmoved or still.other_travel_rad > LEFT_BEHIND_RAD
 
 

@@ -13,6 +13,7 @@ from ...config.struct import Rows
 from ...devices import system
 from ...devices.interfaces import Clock, Robot
 from ...devices.linkage import Geometry
+from ...devices.scheduling import SERVO_PRIORITY, Scheduling, become_real_time, spare_core
 from .loop import Loop, idle, run
 from .records import TICK_COLUMNS, Command, Tick
 
@@ -48,7 +49,7 @@ class Servo:
         self.turn_s = VIRTUAL_TURN_S
         run(self._loop, clock, robot, 0)
 
-    def start(self, docked_turns: Point) -> system.Scheduling:
+    def start(self, docked_turns: Point) -> Scheduling:
         """Enable the motors. `docked_turns` is what they read with the handle in the dock."""
         self._loop.settings.geometry = Geometry.of(self._rig, docked_turns)
         last, tick = look(self.robot), self._loop.tick
@@ -56,18 +57,18 @@ class Servo:
         if not self._real_time:
             self._loop.pace.start_ns = int(self.clock.now_ns())
             self.take_turn()
-            return system.Scheduling()
-        granted: Future[system.Scheduling] = Future()
+            return Scheduling()
+        granted: Future[Scheduling] = Future()
         self._thread = threading.Thread(target=self._serve, args=(granted,), name="servo")
         self._thread.start()
         return granted.result()
 
-    def _serve(self, granted: Future[system.Scheduling]) -> None:
+    def _serve(self, granted: Future[Scheduling]) -> None:
         try:
-            scheduling = system.become_real_time(system.SERVO_PRIORITY, system.spare_core())
+            scheduling = become_real_time(SERVO_PRIORITY, spare_core())
             idle(self.robot, self._loop.tick, True)  # so that the first tick has a new reading
             self._loop.tick.asked_s = -GREETING_S
-            self._loop.pace.start_ns = system.monotonic_ns() + round(GREETING_S * system.NS_PER_S)
+            self._loop.pace.start_ns = time.monotonic_ns() + round(GREETING_S * system.NS_PER_S)
             granted.set_result(scheduling)
             run(self._loop, self.clock, self.robot, -1)
         except Exception as error:

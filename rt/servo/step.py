@@ -4,7 +4,7 @@ from ...config.jit import entry, jit
 from ...config.struct import Rows, Struct
 from ...devices.linkage import Pose, handle_force_n, joint_rad, joint_torques_nm, pose_at
 from . import phases, velocity
-from .forces import outward_force_n, passive_force_n, push_force_n
+from .forces import field_force_n, passive_force_n, push_force_n
 from .records import Command, Input, Output, Phase
 from .safety import Guard, protect
 from .settings import Settings
@@ -30,21 +30,25 @@ def step(state: State, reading: Input, command: Command, settings: Settings, out
     if command.number != state.progress.command:
         phases.begin(state.progress, command, measured, reading.t_s, settings.limits)
     phases.advance(state.progress, command, measured, reading.t_s)
-    out.phase, out.gain_n_s_m = state.progress.phase, command.gain_n_s_m
+    out.phase, out.gain_n_s_m = state.progress.phase, command.field.gain_n_s_m
 
     progress, t_s, asked_x_n, asked_y_n = state.progress, reading.t_s, 0.0, 0.0
-    if out.phase == Phase.OUTWARD:
-        asked_x_n, asked_y_n = outward_force_n(progress, command, hand, quick)
+    if _is_in_field(out.phase, command):
+        asked_x_n, asked_y_n = field_force_n(progress, command, hand, quick)
     elif out.phase == Phase.PASSIVE or out.phase == Phase.HELD:
         asked_x_n, asked_y_n = passive_force_n(progress, command, quick, t_s, settings)
     elif out.phase == Phase.PUSH:
         asked_x_n, asked_y_n = push_force_n(progress, command, quick, t_s, settings)
+    elif out.phase == Phase.EASING:
+        left_s = progress.since_s + progress.move_s - t_s
+        kept = left_s / (left_s + settings.period_s)
+        asked_x_n, asked_y_n = kept * state.guard.sent_x_n, kept * state.guard.sent_y_n
     out.fx_n, out.fy_n = asked_x_n, asked_y_n
 
     protect(state.guard, reading, pose, out, settings)
     progress.phase = out.phase  # so that a pause lasts until the next command
     out.field_x_n, out.field_y_n = (
-        (asked_x_n, asked_y_n) if out.phase == Phase.OUTWARD else (0.0, 0.0)
+        (asked_x_n, asked_y_n) if _is_in_field(out.phase, command) else (0.0, 0.0)
     )
     _drive(pose, settings, out)
 
@@ -54,6 +58,11 @@ def step_through(state: State, ticks: Rows, command: Command, settings: Settings
     """Compute the outputs of these ticks from their inputs, in place."""
     for tick in ticks:
         step(state, tick, command, settings, tick)
+
+
+@jit
+def _is_in_field(phase: Phase, command: Command) -> bool:
+    return phase == Phase.OUTWARD or (phase == Phase.RETURN and command.field.on_return != 0)
 
 
 @jit

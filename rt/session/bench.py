@@ -1,5 +1,6 @@
 """What a session runs on: the servo, the tracker and the estimators, in real or in virtual time."""
 
+import time
 from contextlib import ExitStack, closing
 from typing import Protocol
 
@@ -16,6 +17,7 @@ from ..stream.messages import Message
 from ..stream.sockets import Publisher
 from .children import Family
 from .connection import Connection, connect
+from .display import Display
 from .plan import Plan
 
 WAIT_MS = 20
@@ -25,6 +27,7 @@ FAULTY_TURN_S = 0.002  # with a fault to come, a virtual session reacts as quick
 class Bench(Protocol):
     servo: Servo
     tracker: fastrak.Fastrak
+    display: Display | None
 
     def wait(self) -> None:
         """Return when there may be new ticks or results."""
@@ -33,7 +36,7 @@ class Bench(Protocol):
         """Pass a message to those parts that run in this process."""
 
     def results(self) -> Results:
-        """What the estimators have concluded since the last call."""
+        """What the estimators and the display have said since the last call."""
 
     def tend(self) -> None:
         """Called once a second."""
@@ -50,14 +53,14 @@ class VirtualBench:
             self.servo.turn_s = FAULTY_TURN_S
         self.tracker = fastrak.Fastrak(self._emulator.fastrak, plan.rig.tracker_to_workspace)
         self._fold, self._results = Fold(plan.describe(is_emulated=True)), Results()
+        self.display: Display | None = None
         load_compiled_code()
 
     def wait(self) -> None:
         self.servo.take_turn()
 
     def hear(self, topic: str, message: Message) -> None:
-        if topic == "scene":
-            self._emulator.see(message)
+        self._emulator.hear(topic, message)
         self._results += self._fold.feed(topic, message)
 
     def results(self) -> Results:
@@ -69,19 +72,21 @@ class VirtualBench:
 
 
 class RealTimeBench:
-    """The servo on its own thread; the estimators, and as a rule any emulator, as processes."""
+    """The servo on its own thread; the estimators, display and any emulator as processes."""
 
     def __init__(self, plan: Plan, publisher: Publisher, stack: ExitStack) -> None:
         rig, self._plan = plan.rig, plan
         self._emulator: Emulator | None = None
         self._family = stack.enter_context(closing(Family(publisher)))
         self._family.start("estimators", plan.recording)
+        display = Display(plan, self._family) if plan.display else None
         in_process = rig.emulator.link == "in-process" and not rig.is_hardware
         clock, robot, port = (
             self._emulate_here() if in_process else connect(plan.casting, self._family, stack)
         )
         self.servo = stack.enter_context(closing(Servo(rig, clock, robot, real_time=True)))
         self.tracker = fastrak.Fastrak(port, rig.tracker_to_workspace)
+        self.display = display if display and display.opens(self.tracker.is_emulated) else None
         self._poller = zmq.Poller()
         self._poller.register(self.servo.doorbell.link.fd, zmq.POLLIN)
         self._poller.register(self._family.inbox, zmq.POLLIN)
@@ -89,7 +94,7 @@ class RealTimeBench:
     def _emulate_here(self) -> Connection:
         rig = self._plan.rig
         clock = system.WallClock.new(system.NS_PER_S // rig.rate_hz)
-        self._emulator = Emulator(self._plan.casting, system.monotonic_ns() / system.NS_PER_S)
+        self._emulator = Emulator(self._plan.casting, time.monotonic())
         link = EmulatedLink(self._emulator.adapter, self._emulator.plant, clock)
         self._family.wait_until_subscribed()
         return Connection(clock, Moteus.new(link, rig), self._emulator.fastrak)
@@ -100,11 +105,11 @@ class RealTimeBench:
                 self.servo.doorbell.silence()
 
     def hear(self, topic: str, message: Message) -> None:
-        if self._emulator and topic == "scene":
-            self._emulator.see(message)
+        if self._emulator:
+            self._emulator.hear(topic, message)
 
     def results(self) -> Results:
-        return self._family.receive() if self._family.has_mail() else []
+        return self._family.mail()
 
     def tend(self) -> None:
         if not self._family.is_alive("estimators"):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ import msgpack
 import zmq
 
 from ...config.errors import DeviceError, InputError
-from ...devices.system import die_with_parent
+from ...devices.scheduling import die_with_parent
 from ..stream.sockets import Publisher, Socket, has_message, subscribe
 from . import interrupts
 
@@ -40,13 +41,15 @@ class Family:
         publisher.bind_also(self._stream)
         self.inbox = publisher.context.socket(zmq.PULL)
         self.inbox.bind(self._inbox)
+        self._early: list[Any] = []  # answers that came while another was awaited
         self._children: dict[str, subprocess.Popen[bytes]] = {}
 
-    def start(self, name: str, task: Any) -> None:
+    def start(self, name: str, task: Any, module: str | None = None) -> None:
+        module = module or f"{__package__}.{name}_process"
         brief = Path(self._folder.name, f"{name}.pickle")
         brief.write_bytes(pickle.dumps(Brief(os.getpid(), self._stream, self._inbox, task)))
         self._children[name] = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.{name}_process", str(brief)],
+            [sys.executable, "-P", "-m", module, str(brief)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             start_new_session=True,  # Ctrl-C is for the session, which ends them in good order
@@ -59,17 +62,34 @@ class Family:
         deadline_s = time.monotonic() + STARTUP_S
         for name in self._children:
             while _ready(name).encode() not in self._publisher.prefixes:
-                if not self.is_alive(name) or time.monotonic() > deadline_s:
-                    raise DeviceError(f"The {name} process did not start.")
-                interrupts.check()
-                time.sleep(0.005)
+                self._wait_on(name, deadline_s)
                 self._publisher.newly_subscribed()
 
-    def receive(self) -> Any:
-        return msgpack.unpackb(self.inbox.recv())
+    def expect(self, topic: str, name: str) -> Any:
+        """Wait for a child's first answer."""
+        deadline_s = time.monotonic() + STARTUP_S
+        while True:
+            self._early = self.mail()
+            for answer in [answer for answer in self._early if answer[0] == topic]:
+                self._early.remove(answer)
+                return answer[1]
+            self._wait_on(name, deadline_s)
 
-    def has_mail(self) -> bool:
-        return has_message(self.inbox)
+    def _wait_on(self, name: str, deadline_s: float) -> None:
+        if not self.is_alive(name) or time.monotonic() > deadline_s:
+            raise DeviceError(f"The {name} process did not start.")
+        interrupts.check()
+        time.sleep(0.005)
+
+    def mail(self) -> list[Any]:
+        """All the answers that have come, each a topic and a message."""
+        answers, self._early = self._early, []
+        while has_message(self.inbox):
+            answers += msgpack.unpackb(self.inbox.recv())
+        return answers
+
+    def kill(self, name: str) -> None:
+        self._children[name].kill()
 
     def close(self) -> None:
         for child in self._children.values():
@@ -95,8 +115,8 @@ class Child:
         subscriber.subscribe(_ready(name))
         return subscriber
 
-    def answer(self, value: Any) -> None:
-        self._inbox.send(msgpack.packb(value))
+    def answer(self, messages: Sequence[tuple[str, Any]]) -> None:
+        self._inbox.send(msgpack.packb(messages))
 
 
 def _ready(name: str) -> str:

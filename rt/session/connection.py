@@ -32,7 +32,9 @@ def connect(casting: Casting, family: Family, stack: ExitStack) -> Connection:
         family.start("emulator", casting)
     compile_loop(rig, clock, Moteus.new(system.FileLink(-1), rig))
     family.wait_until_subscribed()
-    robot, tracker = ports or [stack.enter_context(open_port(path)) for path in family.receive()]
+    robot, tracker = ports or [
+        stack.enter_context(open_port(path)) for path in family.expect("ports", "emulator")
+    ]
     return Connection(clock, Moteus.new(system.FileLink(robot.fileno()), rig), tracker)
 
 

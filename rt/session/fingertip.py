@@ -30,6 +30,9 @@ class Fingertip:
         is_seen = bool(self._samples) and not self.is_silent(t_s)
         return is_seen and self._is_at_home(self._samples[-1][1], share)
 
+    def is_away(self) -> bool:
+        return bool(self._samples) and not self._is_at_home(self._samples[-1][1])
+
     def resting_m(self, t_s: float, still_s: float, radius_m: float) -> Point | None:
         """Its mean position, if for this long it has been seen to rest away from home."""
         window: list[Point] = []

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ...config.errors import InputError
 from ...config.faults import Injection
-from ...config.protocol import Protocol
+from ...config.protocol import Protocol, Retries
 from ...config.rig import Rig
 from ...config.schedule import Trial
 from ...devices.emulator import playback
@@ -22,6 +22,7 @@ from ...devices.emulator.truth import Mind
 from ..recording.layout import FORMAT, describe
 from ..servo.records import TICK_COLUMNS, WORDS
 from ..stream.messages import Message
+from .agenda import Agenda
 
 PROBE_BYTES = 100_000
 
@@ -47,6 +48,8 @@ class Plan:
     earlier: Earlier = field(default_factory=Earlier)
     stream: str = "tcp://127.0.0.1:5556"
     fast: bool = False
+    max_trials: int | None = None  # in this part
+    display: str | None = None  # the module that is its process
     paths: Sequence[playback.Path] = ()  # real reaches to play, one for each trial
     replay_of: str | None = None  # the name of their file
     session_id: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -55,6 +58,21 @@ class Plan:
     @property
     def part(self) -> int:
         return len(self.earlier.parts) + 1
+
+    @property
+    def total_trials(self) -> int:
+        """At most: a block may end at its criterion."""
+        agenda = self.agenda()
+        return agenda.done + agenda.trials_left
+
+    @property
+    def has_person(self) -> bool:
+        return self.rig.is_hardware or self.rig.has_mouse
+
+    def agenda(self) -> Agenda:
+        """A replayed hand would only do the same again."""
+        retries = Retries(outcomes=()) if self.paths else self.protocol.retries
+        return Agenda(self.trials, retries, self.earlier.trials, self.max_trials)
 
     @property
     def recording(self) -> Path:
@@ -82,6 +100,7 @@ class Plan:
 
     def describe(self, is_emulated: bool) -> Message:
         """The `session` message, as far as it is known before the handle is docked."""
+        emulated = "mouse" if self.rig.has_mouse else "simulated"
         return {
             "format": FORMAT,
             "software": version("reachloop"),
@@ -89,12 +108,12 @@ class Plan:
             "started": self.started.isoformat(timespec="seconds"),
             "participant": self.participant,
             "simulated": is_emulated,
-            "source": "replayed" if self.paths else "simulated" if is_emulated else "measured",
+            "source": "replayed" if self.paths else emulated if is_emulated else "measured",
             "replay_of": self.replay_of,
             "virtual_time": self.fast,
             "seed": self.seed,
-            "planned_trials": len(self.trials),
-            "protocol": self.protocol.model_dump(mode="json"),
+            "planned_trials": self.total_trials,
+            "protocol": self.protocol.model_dump(mode="json", exclude_none=True),
             "rig": self.rig.model_dump(mode="json"),
             "tick_columns": describe(TICK_COLUMNS),
             "words": WORDS,

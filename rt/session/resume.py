@@ -1,7 +1,6 @@
 """Going on with an interrupted session, in a new file."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from ...config.schedule import schedule
 from ...devices.emulator.truth import last_mind
 from ..live.fold import Fold, Results
 from ..recording.reader import Recording
+from .agenda import Agenda
 from .plan import Earlier
 
 
@@ -23,12 +23,11 @@ def resumption(last: Recording, out: Path) -> dict[str, Any]:
     if session["source"] == "replayed":
         raise InputError(f"{last.path}: is a replay, which cannot be resumed. Replay it again.")
     earlier, protocol = _earlier(last, out), Protocol.model_validate(session["protocol"])
-    finished = sum(row["outcome"] != "stopped" for row in earlier.trials)
-    trials = schedule(protocol, session["seed"])[finished:]
-    if not trials:
-        raise InputError(f"{last.path}: has all of its {finished} trials; there is no more to run.")
-    attempts = sum(row["trial"] == trials[0].number for row in earlier.trials)
-    trials[0] = replace(trials[0], attempt=attempts + 1)
+    trials = schedule(protocol, session["seed"])
+    if not (agenda := Agenda(trials, protocol.retries, earlier.trials)).trial:
+        raise InputError(
+            f"{last.path}: has all of its {agenda.done} trials; there is no more to run."
+        )
     same = {"seed": session["seed"], "participant": session["participant"]}
     return same | {
         "session_id": session["session"],

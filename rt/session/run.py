@@ -2,11 +2,14 @@
 
 import gc
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
 from ...config.check import hand_positions
+from ...config.errors import InputError
 from ...config.schema import Point
+from ...config.sense import doubts
 from ...devices.diagnosis import findings
 from ...devices.emulator.body import require_within_reach
 from ..live.fold import Fold
@@ -22,11 +25,11 @@ from .connection import port_paths
 from .operator import Operator, Unattended
 from .outlet import Listener, Outlet
 from .plan import Plan
-from .session import Session, StopError
-from .steps import insist, run_trial
+from .session import Session
+from .trials import run_trials
 
 RESULTS_PATIENCE_S = 1.0
-SETTLING_S = 0.1  # for any trouble that is there from the start to show, before a trial bears it
+FAREWELL_S = 2.0
 NOBODY = Unattended()
 
 
@@ -42,25 +45,31 @@ def run_session(
         interrupts.divert(bench.servo.halt)
         recorder = stack.enter_context(closing(Recorder(plan.recording)))
         stack.callback(bench.servo.halt)  # whatever goes wrong, this comes first
-        description = plan.describe(bench.tracker.is_emulated) | {"docked_turns": docked_turns}
+        found = {"docked_turns": docked_turns, "display": bench.display and bench.display.window}
+        description = plan.describe(bench.tracker.is_emulated) | found
         outlet = Outlet(plan.session_id, description, recorder, publisher)
         outlet.listeners += [bench.hear, *listeners]
-        session = Session(plan.rig, bench, outlet, operator)
+        session = Session(plan, bench, outlet, operator)
         outlet.open(int(time_ns(bench.servo.clock)))
-        stop_reason = "recording_failed"
+        stop_reason, agenda = "recording_failed", plan.agenda()
         if not recorder.error:
             gc.freeze()  # a full collection of all that was imported would hold up the stream
             stack.callback(gc.unfreeze)
             bench.tracker.discard()
             session.scheduling = bench.servo.start(docked_turns)
-            stop_reason = _wind_down(plan, session, bench, outlet, _run_trials(plan, session))
+            stop_reason = _wind_down(plan, session, bench, outlet, run_trials(session, agenda))
+        if stop_reason == "completed" and plan.has_person and bench.display:
+            recorder.wait_until_written()
+            time.sleep(FAREWELL_S)
     stop_reason = "recording_failed" if recorder.error else stop_reason
     return {
         "recording": str(plan.recording),
         "source": description["source"],
         "stop_reason": stop_reason,
         "explanation": _explain(stop_reason, session, recorder),
-        "trials": sum(trial["outcome"] != "stopped" for trial in outlet.trials),
+        "trials": agenda.done,
+        "trials_left": agenda.trials_left,
+        "outcomes": Counter(trial["outcome"] for trial in outlet.trials if trial["trial"] > 0),
         "paused_trials": sum(bool(trial["pauses"]) for trial in outlet.trials),
         "garbled_lines": int(session.newest["garbled_lines"]),
         "seed": plan.seed,
@@ -71,9 +80,11 @@ def run_session(
 
 
 def _check(plan: Plan, operator: Operator) -> None:
-    if not (plan.paths or plan.rig.is_hardware):
+    if not (plan.paths or plan.has_person):
         require_within_reach(plan.rig, hand_positions(plan.protocol))
     plan.require_writable_folder()
+    for doubt in doubts(plan.protocol):
+        operator.tell(f"Check the unit: {doubt}")
     if not plan.fast:
         for finding in findings(port_paths(plan.rig)):
             operator.tell(finding)
@@ -85,30 +96,22 @@ def _dock_and_arm(plan: Plan, bench: Bench, operator: Operator) -> Point:
     robot = bench.servo.robot
     if not plan.rig.is_hardware:
         return arming.turns_now(robot)
+    if not (bench.display or bench.tracker.is_emulated):
+        raise InputError("A real rig needs the participant's display, and DISPLAY is not set.")
     arming.require_short_watchdog(plan.rig, bench.tracker)
     return arming.dock_and_arm(plan.rig, bench.servo.clock, robot, operator)
-
-
-def _run_trials(plan: Plan, session: Session) -> str:
-    try:
-        insist(session, lambda: session.wait_until(lambda: session.t_s > SETTLING_S))
-        for trial in plan.trials:
-            run_trial(session, trial)
-    except StopError as stop:
-        return str(stop)
-    return "completed"
 
 
 def _wind_down(plan: Plan, session: Session, bench: Bench, outlet: Outlet, stop_reason: str) -> str:
     """Returns the reason, which a fault on the very last ticks may yet change."""
     bench.servo.halt()
-    session.show("done")
+    session.show("done", text=plan.protocol.messages.done)
     while not session.stopped:
         session.pump()
     if session.fault:
         stop_reason = session.fault
         session.note("fault", fault=session.fault)
-    due = len(plan.earlier.trials) + sum(trial.number <= session.trial for trial in plan.trials)
+    due = len(plan.earlier.trials) + session.attempts
     deadline_s = time.monotonic() + RESULTS_PATIENCE_S
     while len(outlet.trials) < due and time.monotonic() < deadline_s:
         session.pump()

@@ -6,22 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from ...config.rig import Rig
 from ...config.scene import Scene
 from ...config.schema import Point
 from ...config.struct import Rows
-from ...devices.system import Scheduling
+from ...devices.scheduling import Scheduling
 from ..servo.records import COMMAND_COLUMNS, TICK_COLUMNS, WORDS, Command, Order, Phase
+from ..stream.messages import Message
 from . import interrupts
 from .bench import Bench
 from .fingertip import Fingertip
-from .operator import Operator
+from .operator import Operator, Request, Wishes
 from .outlet import Outlet
+from .plan import Plan
 from .timing import Timing
 
 HEALTH_S = 1.0
 CALM_S = 1.0  # without trouble, before a pause ends
 PATIENCE_S = 1800.0  # for anything to happen at all
+ADVICE = {  # the message that tells the participant how to end a pause
+    "released": "hold_handle",
+    "resisted": "relax",
+    **dict.fromkeys(("fingertip_away", "tracker_silent", "tracker_flipped"), "finger_home"),
+}
 
 
 class StopError(Exception):
@@ -35,17 +41,25 @@ class TroubleError(Exception):
 class Session:
     """Its time, `t_s`, is the newest tick's, so real and virtual time run the same code."""
 
-    def __init__(self, rig: Rig, bench: Bench, outlet: Outlet, operator: Operator) -> None:
-        self._bench, self._outlet, self._operator = bench, outlet, operator
-        self.fingertip, self.timing = Fingertip(rig.tracker), Timing()
-        self.trial, self.t_s = 0, 0.0
+    def __init__(self, plan: Plan, bench: Bench, outlet: Outlet, operator: Operator) -> None:
+        self.plan, self.outlet, self._bench, self._operator = plan, outlet, bench, operator
+        self.display, self.wishes = bench.display, Wishes()
+        self.fingertip, self.timing = Fingertip(plan.rig.tracker), Timing()
+        self._needs_fingertip = plan.protocol.uses_fingertip and not plan.paths
+        self.trial, self.attempts, self.t_s, self.t_ns = 0, 0, 0.0, 0
         self.pauses: list[str] = []  # their causes, on this trial
         self.newest: Any = np.zeros(1, TICK_COLUMNS)[0]
-        self._tick, self._t_ns, self._phase = -1, 0, Phase.FREE
+        self.peak_speed_m_s = 0.0  # on the way out, under the last command
+        self._tick, self._phase = -1, Phase.FREE
         self._sent = self._in_force = 0
         self._paused_by: str | None = None  # if the servo has paused by itself
         self.phases: set[Phase] = set()  # that the last command has been through
         self._next_health_s, self.scheduling = HEALTH_S, Scheduling()
+
+    @property
+    def is_attended(self) -> bool:
+        """Whether a real person takes part, and somebody can press a key."""
+        return self.plan.has_person and (self._operator.has_keys or self.plan.rig.has_mouse)
 
     @property
     def hand_m(self) -> Point:
@@ -61,20 +75,20 @@ class Session:
 
     def show(self, cue: str, **shown: Any) -> None:
         scene = Scene.model_validate({"trial": self.trial, "cue": cue} | shown)
-        self._outlet.emit("scene", self._t_ns, scene.model_dump())
+        self.outlet.emit("scene", self.t_ns, scene.model_dump())
 
     def note(self, kind: str, **fields: Any) -> None:
         about = {"kind": kind, "trial": self.trial, "tick": self._tick, "t_s": self.t_s}
-        self._outlet.emit("event", self._t_ns, about | fields)
+        self.outlet.emit("event", self.t_ns, about | fields)
 
     def command(self, order: Order, target_m: Point = (0.0, 0.0), **fields: Any) -> None:
         self._sent += 1
-        self.phases = set()
+        self.phases, self.peak_speed_m_s = set(), 0.0
         fields |= {"target_x_m": target_m[0], "target_y_m": target_m[1]}
         command: Any = Command.new(number=self._sent, trial=self.trial, order=order, **fields)
         values = command.view(COMMAND_COLUMNS).item()
         recorded = dict(zip(COMMAND_COLUMNS.names or (), values, strict=True))
-        self._outlet.emit("command", self._t_ns, recorded)
+        self.outlet.emit("command", self.t_ns, recorded)
         self._bench.servo.send(command)
 
     def wait_until(self, condition: Callable[[], object], timeout_s: float = math.inf) -> bool:
@@ -92,28 +106,38 @@ class Session:
         """Fade the force, and wait until all has been well for a while."""
         self.command(Order.PAUSE)
         self.pauses += [] if cause in self.pauses else [cause]
-        self.note("pause", cause=cause)
-        self.show("paused")
+        self.note("pause", cause=cause, until_resumed=self.wishes.held)
+        self.show("paused", text=getattr(self.plan.protocol.messages, ADVICE.get(cause, "paused")))
+        self.stand_by(lambda: True, CALM_S)
+        self.note("resume")
+
+    def stand_by(self, is_over: Callable[[], bool], calm_s: float) -> None:
+        """Go on from a PAUSE command, which trouble does not interrupt but only prolongs."""
         began_s = troubled_s = self.t_s
-        while self.t_s < troubled_s + CALM_S:
+        while self.t_s < troubled_s + calm_s or not is_over():
             self._go_on(began_s)
             troubled_s = self.t_s if self._trouble() else troubled_s
         self._paused_by = None
         self.command(Order.FREE)
-        self.note("resume")
 
     def _trouble(self) -> str | None:
         if code := self.newest["trouble"]:
             return WORDS["trouble"][int(code)]
-        if self._bench.tracker.is_flipped:
+        if self.wishes.held:
+            return "operator"
+        if self._needs_fingertip and self._bench.tracker.is_flipped:
             return "tracker_flipped"
-        return "tracker_silent" if self.fingertip.is_silent(self.t_s) else None
+        if self._needs_fingertip and self.fingertip.is_silent(self.t_s):
+            return "tracker_silent"
+        return self.display.trouble(self.t_s) if self.display else None
 
     def _go_on(self, waiting_since_s: float) -> None:
         self.pump()
         if self.stopped:
             raise StopError(self.fault or interrupts.reason())
-        if self._outlet.recorder.error:
+        if self.wishes.stop:
+            raise StopError("operator")
+        if self.outlet.recorder.error:
             raise StopError("recording_failed")
         if not self._operator.is_present():
             raise StopError("terminal_lost")
@@ -128,22 +152,41 @@ class Session:
         if points_m := self._bench.tracker.read():
             x_m, y_m = zip(*points_m, strict=True)
             times_s = self.fingertip.add(points_m, self.t_s)
-            self._outlet.emit("fingertip", self._t_ns, {"t_s": times_s, "x_m": x_m, "y_m": y_m})
-        for topic, result in self._bench.results():
-            self._outlet.emit_result(topic, result)
-        self._outlet.welcome(self._t_ns)
+            self.outlet.emit("fingertip", self.t_ns, {"t_s": times_s, "x_m": x_m, "y_m": y_m})
+        for topic, message in self._bench.results():
+            self._take_answer(topic, message)
+        for request in self._operator.requests():
+            self._take_request(request)
+        self.outlet.welcome(self.t_ns)
         if self.t_s >= self._next_health_s:
             self._report_health()
 
+    def _take_answer(self, topic: str, message: Message) -> None:
+        if topic in ("trial", "belief"):
+            self.outlet.emit_result(topic, message)
+        elif topic == "key":
+            self._take_request(Request(**message))
+        elif topic == "shown":
+            self.note("shown", **message)
+        elif topic == "mouse" or (self.display and self.display.take_frames(message, self.t_s)):
+            self.outlet.emit(topic, self.t_ns, message)
+
+    def _take_request(self, request: Request) -> None:
+        self.note("operator", **request._asdict(), accepted=self.wishes.take(request.action))
+
     def _take_ticks(self, ticks: Rows) -> None:
-        self._t_ns = int(ticks["t_ns"][-1])
-        self._outlet.emit("kinematics", self._t_ns, {"rows": ticks})
+        self.t_ns = int(ticks["t_ns"][-1])
+        self.outlet.emit("kinematics", self.t_ns, {"rows": ticks})
         self.timing.add(ticks)
         self.newest = last = ticks[-1]
         self._tick, self.t_s = int(last["tick"]), float(last["t_s"])
         steady = ticks["phase"].tobytes().count(self._phase) == len(ticks)
         if not steady or last["command"] != self._in_force:
             self._follow_phases(ticks)
+        if Phase.OUTWARD in (phases := ticks["phase"].tobytes()):
+            out = ticks[phases.index(Phase.OUTWARD) : phases.rindex(Phase.OUTWARD) + 1]
+            speeds_m_s = map(math.hypot, out["vx_m_s"].tolist(), out["vy_m_s"].tolist())
+            self.peak_speed_m_s = max(self.peak_speed_m_s, *speeds_m_s)
 
     def _follow_phases(self, ticks: Rows) -> None:
         columns = ticks[["tick", "t_s", "trial", "command", "phase", "trouble"]]
@@ -160,4 +203,4 @@ class Session:
         self._bench.tend()
         state = {"state": WORDS["phase"][self._phase], "trial": self.trial, "t_s": self.t_s}
         scheduling = {"scheduling": self.scheduling._asdict()}
-        self._outlet.emit("health", self._t_ns, state | self.timing.report() | scheduling)
+        self.outlet.emit("health", self.t_ns, state | self.timing.report() | scheduling)

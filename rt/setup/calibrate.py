@@ -2,10 +2,10 @@
 
 import itertools
 import math
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -27,7 +27,7 @@ PULL_N, PULL_S, BUILD_UP_S = 10.0, 6.0, 1.0
 MOVE_S, SETTLE_S, SAMPLE_S = 1.5, 0.4, 0.3
 MIN_LENGTH_M = 0.08
 GRID_SHARES = (0.25, 0.5, 0.75)  # of the workspace
-CROSSES = ((0.5, 0.5), (0.3, 0.3), (0.7, 0.3), (0.7, 0.7), (0.3, 0.7))  # of the screen
+MARKS = ((0.5, 0.5), (0.3, 0.3), (0.7, 0.3), (0.7, 0.7), (0.3, 0.7))  # of the screen
 IDENTITY = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0))
 # For each residual: what it is, the most that is accepted, and what to do about more.
 RESIDUALS = {
@@ -42,7 +42,7 @@ RESIDUALS = {
         "Check the links, the reduction and the dock.",
     ),
     "force_percent": ("The force is off by {:.0f}%", 25, "Check the reduction and the motors' Kv."),
-    "screen_mm": ("The screen's crosses fit to {:.1f} mm (RMS)", 2, "Level the mirror and screen."),
+    "screen_mm": ("The screen's marks fit to {:.1f} mm (RMS)", 2, "Level the mirror and screen."),
     "tracker_mm": ("The tracker's grid fits to {:.1f} mm (RMS)", 3, "Move metal away from it."),
     "tracker_scale_percent": (
         "The tracker's scale is off by {:.0f}%",
@@ -59,7 +59,7 @@ class Calibrator:
     robot: Robot
     tracker_port: Port
     operator: Operator
-    card: Path  # where to write the picture of the crosses
+    show: Callable[[Sequence[Point]], AbstractContextManager[None]]  # marks on the screen
     real_time: bool = True
     _zeros: arming.Zeros = field(init=False)
     _residuals: dict[str, float] = field(default_factory=dict)
@@ -68,6 +68,9 @@ class Calibrator:
         """Later steps rest on earlier ones, so each result goes into `rig` at once."""
         tracker = Fastrak(self.tracker_port, IDENTITY)
         arming.require_short_watchdog(self.rig, tracker)
+        if not tracker.is_emulated:
+            with self.show(()):  # a display that cannot open shows now, and not halfway
+                pass
         self._zeros = arming.Zeros(self.rig, self.clock, self.robot, self.operator)
         found = Calibration(
             date=datetime.now().astimezone().isoformat(timespec="seconds"),
@@ -130,12 +133,11 @@ class Calibrator:
         return scale
 
     def _align_screen(self) -> Affine:
-        self.card.write_text(_crosses_svg(), encoding="utf-8")
-        self.operator.tell(f"Open {self.card} in a browser, filling the participant's screen.")
-        seen_m = [self._place_m(f"Put the handle where cross {n} is seen.") for n in range(1, 6)]
-        affine, residual_m = fit_affine(CROSSES, seen_m)
+        with self.show(MARKS):
+            seen_m = [self._place_m(f"Put the handle where mark {n} is seen.") for n in range(1, 6)]
+        affine, residual_m = fit_affine(MARKS, seen_m)
         if stretches(affine)[0] < MIN_LENGTH_M:
-            raise InputError("The handle did not go to five separate crosses. Nothing was saved.")
+            raise InputError("The handle did not go to five separate marks. Nothing was saved.")
         self._judge("screen_mm", 1000 * residual_m)
         return affine
 
@@ -207,17 +209,3 @@ class Calibrator:
             )
         self._residuals[name] = round(residual, 3)
         self.operator.tell(f"{words.format(residual)}, which is good enough.")
-
-
-def _crosses_svg() -> str:
-    """It stretches to fill a screen of any shape."""
-    marks = "".join(
-        f'<g transform="translate({1600 * x:g} {900 * y:g})"><path d="M-30 0H30M0-30V30"/>'
-        f'<text x="14" y="-14" stroke="none">{number}</text></g>'
-        for number, (x, y) in enumerate(CROSSES, 1)
-    )
-    return (
-        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1600 900" preserveAspectRatio="none">'
-        '<rect width="1600" height="900"/><g stroke="white" stroke-width="2" fill="white" '
-        f'font-size="36" font-family="sans-serif">{marks}</g></svg>'
-    )

@@ -8,9 +8,9 @@ import numpy as np
 from ...config.rig import Rig
 from ...config.stability import is_stable
 from ...config.struct import Floats
-from ...devices import system
 from ...devices.diagnosis import findings
 from ...devices.fastrak import Fastrak
+from ...devices.scheduling import SERVO_PRIORITY, become_real_time, spare_core
 from ..servo import probe
 from ..servo.pace import Pace
 from ..servo.records import Tick
@@ -72,7 +72,7 @@ def _measure(connection: Connection, pace: Pace, seconds: float) -> Message:
     late_us, trips_us = np.zeros(max(1, round(seconds * pace.rate_hz))), np.zeros(ROUND_TRIPS)
     probe.time_ticks(pace, clock, robot, tick, late_us[:0])  # compiled at an ordinary priority
     probe.time_round_trips(pace, clock, robot, tick, trips_us[:0])
-    scheduling = system.become_real_time(system.SERVO_PRIORITY, system.spare_core())
+    scheduling = become_real_time(SERVO_PRIORITY, spare_core())
     probe.time_round_trips(pace, clock, robot, tick, trips_us)
     missed = probe.time_ticks(pace, clock, robot, tick, late_us)
     return {

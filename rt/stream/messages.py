@@ -5,6 +5,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
+from ...config.fields import FIELD_KEYS
 from ...config.struct import Rows
 from ..servo.records import TICK_COLUMNS, WORDS
 
@@ -19,16 +20,11 @@ SAMPLE_COLUMNS = (
 )
 TRIAL_COLUMNS = (
     *("participant", "block", "trial", "attempt", "gain_n_s_m", "delivered_gain_n_s_m"),
-    *(
-        "cursor_shift_m",
-        "field",
-        "outcome",
-        "pauses",
-        "limited",
-        "reach_error_m",
-        "reach_extent_m",
-        "peak_speed_m_s",
-    ),
+    *("cursor_shift_m", "field", *(key for key in FIELD_KEYS if key != "gain_n_s_m")),
+    *("feedback", "rotation_deg", "clamp_deg", "catch", "planned_trial"),
+    *("start_x_m", "start_y_m", "target_x_m", "target_y_m", "outcome", "pauses", "limited"),
+    *("reach_error_m", "hand_deg", "reach_extent_m", "peak_speed_m_s", "speed"),
+    *("adaptation_index", "reference_gain_n_s_m", "adapted_share", "cursor_age_s"),
     *("visual_bias_m", "visual_bias_y_m", "proprio_bias_m", "proprio_bias_y_m"),
     *("visual_target_x_m", "visual_target_y_m", "visual_fingertip_x_m", "visual_fingertip_y_m"),
     *("proprio_hand_x_m", "proprio_hand_y_m", "proprio_fingertip_x_m", "proprio_fingertip_y_m"),

@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import accuracy
+import display
 import real_time
 import safety
 import speed
@@ -24,6 +25,7 @@ BENCHMARKS = {
     "learning": accuracy.learning,
     "safety": safety.under_stress,
     "timing": real_time.timing,
+    "display": display.cursor_age,
     "rates": real_time.rates,
     "memory": real_time.memory,
 }

@@ -20,7 +20,9 @@ def load_text(tmp_path, text, load=load_protocol):
 
 
 def test_haith2008_has_the_published_gains():
-    gains = [trial.gain_n_s_m for trial in schedule(load_protocol("haith2008"), seed=3)]
+    gains = [
+        trial.perturbation.gain_n_s_m for trial in schedule(load_protocol("haith2008"), seed=3)
+    ]
     assert gains == [0] * 25 + [30 * (n - 25) / 50 for n in range(26, 76)] + [30] * 25
 
 
@@ -56,7 +58,7 @@ def test_a_file_as_people_save_it_is_the_same_protocol(tmp_path, saved):
     [
         ("gain_n_s_m", "gian_n_s_m", r"blocks\[2\].field.*gian_n_s_m: .* 'gain_n_s_m'\?"),
         ("move_s", "moves_s", r"steps\[3\].*moves_s: unknown key. Did you mean 'move_s'"),
-        ("hold_s = 0.5", "zzz = 1", "The keys here are: kind, target_m"),
+        ("hold_s = 0.5", "zzz = 1", "The keys here are: target_m, .*hold_s"),
         ("hold_s = 0.5", "hold_s = nan", "hold_s: should be a finite number"),
         ("hold_s = 0.5", "hold_s = true", "hold_s: should be a valid number, not True"),
         ("hold_s = 0.5", "hold_s = 0,5", "not valid TOML.*line"),
@@ -64,7 +66,7 @@ def test_a_file_as_people_save_it_is_the_same_protocol(tmp_path, saved):
         ("trials = 50", "trials = 1000000000000", "more than the 100000"),
         ('"localise_hand"', '"localize_hand"', "localise_hand"),
         ('"localise_target"', '"localise_hand"', "each kind of step only once"),
-        ("target_m = [0.0, 0.15]", "", r"steps\[1\].*target_m: is missing"),
+        ("target_m = [0.0, 0.15]", "", r"blocks\[1\]: has no target"),
         ("target_m = [0.0, 0.15]", "target_m = [0, 0]", "at least 0.02 m from start_m"),
     ],
 )
@@ -98,7 +100,21 @@ def test_a_rig_that_cannot_work_is_refused(tmp_path, text, message):
         ("= 30 }", "= -61 }", "-61 N·s/m is past the limit"),
         ("[0.0, 0.15]\n", "[0, 15]\n", "workspace"),
         ("[[-0.08, 0.13]", "[[-8, 13]", "workspace"),
-        ('"outward", gain_n_s_m = 30', '"channel", stiffness_n_m = 20000', "stably"),
+        (
+            'name = "baseline"',
+            'name = "b"\nfield = {kind="channel", stiffness_n_m=20000}',
+            "stably",
+        ),
+        (
+            '"outward", gain_n_s_m = 30',
+            '"spring", stiffness_n_m = 300',
+            "Lower stiffness_n_m to 266",
+        ),
+        (
+            "start_m = [0.0, 0.0]",
+            "[[blocks]]\nname='b'\ntrials=1\nrotation_deg=180",
+            "the hand, with",
+        ),
         ("move_s = 1.2", "move_s = 0.3", "Allow at least 0.58 s"),
     ],
 )
@@ -110,7 +126,7 @@ def test_a_protocol_past_the_rigs_limits_is_refused(tmp_path, rig, right, wrong,
 @pytest.mark.parametrize(
     ("limits", "message"),
     [
-        ({"max_force_n": 19}, "Lower the gain to 29"),
+        ({"max_force_n": 19}, "Lower gain_n_s_m to 29"),
         ({"max_torque_nm": 8}, "N·m at a joint"),
         ({"min_dexterity": 0.9}, "singular"),
     ],
@@ -128,4 +144,4 @@ def test_a_ramp_starts_from_the_block_before():
         {"name": "off", "trials": 3, "ramp": True},
     ]
     trials = schedule(changed(load_protocol("demo"), blocks=blocks), seed=0)
-    assert [trial.gain_n_s_m for trial in trials] == [12, 8, 4, 0]
+    assert [trial.perturbation.gain_n_s_m for trial in trials] == [12, 8, 4, 0]

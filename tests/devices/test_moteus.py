@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from time import monotonic_ns
 
 import moteus
 import numpy as np
@@ -15,7 +16,6 @@ from reachloop.devices.emulator.emulator import Emulator
 from reachloop.devices.emulator.terminals import Terminals
 from reachloop.devices.moteus.driver import Moteus, torque_line
 from reachloop.devices.reading import Reading
-from reachloop.devices.system import monotonic_ns
 
 SHOULDER = (
     b"rcv 0100 21000A2F010000003E000080BE0000C03F230D301F00215E0350505050505050 e B F r x-1\r\n"
@@ -135,7 +135,9 @@ def test_the_watchdog_latches_until_a_stop(emulated):
 def test_the_makers_client_drives_the_emulator(tmp_path):
     terminals = Terminals(Emulator(make_plan(tmp_path).casting, monotonic_ns() / 1e9))
 
-    terminals.emulator.see(Scene(trial=1, cue="relax").model_dump() | {"t_ns": monotonic_ns()})
+    terminals.emulator.hear(
+        "scene", Scene(trial=1, cue="relax").model_dump() | {"t_ns": monotonic_ns()}
+    )
 
     async def converse():
         device = moteus.FdcanusbDevice(terminals.robot_port)

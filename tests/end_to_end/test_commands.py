@@ -48,7 +48,7 @@ def assert_refused(done, message):
             "misspelt.toml: blocks[1].trails: unknown key. Did you mean 'trials'?",
         ),
         ("run strong.toml", "300 N·s/m is past the limit"),
-        ("run haith", "neither a file nor a built-in protocol (demo, haith2008)"),
+        ("run haith", "neither a file nor a built-in protocol (curl, demo, haith2008"),
         ("run --rig absent.toml", "absent.toml: cannot be read"),
         ("run --out strong.toml/below", "cannot write there"),
         ("run --out /proc", "cannot write there"),
@@ -106,7 +106,7 @@ def test_all_compiled_code_also_runs_as_python(tmp_path):
     slow = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     runs = [reachloop("run", *options, cwd=tmp_path, env=env) for env in (None, slow)]
     assert [run.returncode for run in runs] == [0, 0], runs[1].stderr
-    compiled, interpreted = (run.stdout.splitlines()[3] for run in runs)
+    compiled, interpreted = (run.stdout.splitlines()[4] for run in runs)
     assert compiled == interpreted and "motor" in compiled
 
 

@@ -1,19 +1,16 @@
 """Real processes over real pseudo-terminals. Nothing here asserts how long anything took."""
 
-import json
 import os
 import signal
-import subprocess
-from collections import defaultdict
 from pathlib import Path
 
 import msgpack
 import psutil
 import pytest
-import zmq
-from harness import REACHLOOP, UNPRIVILEGED, Result, command_result, wait_for
+from harness import UNPRIVILEGED, command_result, wait_for
 from reachloop.rt.recording.reader import Recording
 from reachloop.rt.replay.verify import verify
+from running import Running
 
 REACHES = """
 [[steps]]
@@ -27,51 +24,6 @@ field = { kind = "outward", gain_n_s_m = 30 }
 """
 
 
-class Running:
-    """A session, and a subscriber that uses none of our code."""
-
-    def __init__(self, folder, arguments, wrapper=()):
-        self.folder, self.endpoint = folder, f"ipc://@{folder}"[:90]
-        options = ["--json", "--out", folder, "--stream", self.endpoint]
-        self.process = psutil.Popen(
-            [*wrapper, REACHLOOP, "run", *map(str, [*arguments, *options])],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            start_new_session=True,
-        )
-        self.subscriber, self.heard = self.subscribe(""), defaultdict(list)
-
-    def subscribe(self, topic):
-        subscriber = zmq.Context.instance().socket(zmq.SUB)
-        subscriber.rcvhwm, subscriber.rcvtimeo, subscriber.linger = 0, 300_000, 0
-        subscriber.connect(self.endpoint)
-        subscriber.subscribe(topic)
-        return subscriber
-
-    def until(self, wanted, condition=lambda message: True):
-        while True:
-            topic, packed = self.subscriber.recv_multipart()
-            self.heard[topic.decode()].append(message := msgpack.unpackb(packed))
-            if topic.decode() == wanted and condition(message):
-                return message
-
-    def until_pushing(self):
-        self.until("kinematics", lambda message: min(message["fx_n"]) < -5)
-
-    def child(self, name):
-        return next(c for c in self.process.children() if name in " ".join(c.cmdline()))
-
-    def finish(self, status):
-        children = self.process.children()
-        stdout, self.stderr = self.process.communicate(timeout=300)
-        assert self.process.returncode == status, self.stderr
-        assert not any(child.is_running() for child in children)
-        result = Result(json.loads(stdout))
-        assert verify([result.recording]).difference is None and result.recording.whole
-        return result
-
-
 @pytest.fixture
 def start(tmp_path, patient_rig):
     (tmp_path / "reaches.toml").write_text(REACHES)
@@ -83,10 +35,7 @@ def start(tmp_path, patient_rig):
 
     yield start
     for running in started:
-        running.subscriber.close()
-        if running.process.poll() is None:
-            running.process.kill()
-            running.process.communicate()
+        running.close()
 
 
 def test_a_trial_of_the_demo_runs_over_the_terminals_and_streams(start):

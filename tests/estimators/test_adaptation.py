@@ -100,16 +100,18 @@ def test_the_likelihood_is_that_of_the_joint_gaussian(model, seed):
     """All measures are linear in the participant's noises, so their joint density is known."""
     rng, learner, trials = np.random.default_rng(seed), LEARNERS[model](CARRIED), 8
     gains, shifts_m = rng.uniform(0, 30, trials), rng.normal(0, 0.01, trials)
+    sights = rng.choice(["cursor", "cursor", "clamp", "none"], trials)
 
     def measures(draws):
         bias_v, bias_p, bias_reach, shift = draws[:4] * [0.03, 0.03, 0.01, 0.001] + [0, 0, 0, 0.001]
         noises = draws[4:].reshape(trials, 5) * [0.005, 0.005, 0.01, 0.01, 0.012]
-        belief, rows = np.zeros(3), []
-        for gain, cursor, (motor, seen, felt, at_v, at_p) in zip(
-            gains, shifts_m, noises, strict=True
+        learner, belief, rows = LEARNERS[model](CARRIED), np.zeros(3), []
+        for gain, cursor, sight, (motor, seen, felt, at_v, at_p) in zip(
+            gains, shifts_m, sights, noises, strict=True
         ):
             hand = learner.aim @ belief - shift * gain + motor
-            belief = learn(learner, belief, hand + cursor + seen, hand + felt)
+            shown = {"cursor": hand + cursor + seen, "clamp": cursor + seen, "none": None}[sight]
+            belief = learn(learner, belief, shown, hand + felt)
             rows += [hand + bias_reach, bias_v - belief[0] + at_v, bias_p - belief[1] + at_p]
         return np.array(rows)
 
@@ -118,9 +120,35 @@ def test_the_likelihood_is_that_of_the_joint_gaussian(model, seed):
     loadings = np.array([measures(unit) - mean for unit in np.eye(size)]).T
     values, present = measures(rng.normal(size=size)), rng.random(3 * trials) < 0.75
     tracker = new_tracker(CARRIED)
-    for trial in zip(
-        gains, shifts_m, *np.where(present, values, NAN).reshape(-1, 3).T, strict=True
+    for sight, *trial in zip(
+        sights, gains, shifts_m, *np.where(present, values, NAN).reshape(-1, 3).T, strict=True
     ):
-        update(tracker, learner, Observation(*trial))
+        update(
+            tracker,
+            learner,
+            Observation(*trial, False, bool(sight == "clamp"), bool(sight == "none")),
+        )
     joint = multivariate_normal(mean[present], loadings[present] @ loadings[present].T)
     assert tracker.log_likelihood == pytest.approx(joint.logpdf(values[present]), abs=1e-8)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.booleans(), min_size=1, max_size=30))
+def test_without_a_cursor_the_bayesian_learner_is_a_kalman_filter_on_the_felt_row(sights):
+    learner, belief, expected = bayesian(CARRIED), np.zeros(3), np.zeros(3)
+    kept, drift = np.diag([0.999, 0.999, 0.99]), np.diag([0.0006, 0.001, 0.002]) ** 2
+    senses, noise = np.array([[1, 0, 1], [0, 1, 1]]), np.diag([0.005, 0.01]) ** 2 + 0.005**2
+    spread = solve_discrete_are(kept, senses.T, drift, noise)
+    for sees in sights:
+        rows = slice(0 if sees else 1, 2)
+        h, sensed = senses[rows], np.array([0.02, -0.01])[rows] + expected[0] + expected[2]
+        gain = spread @ h.T @ np.linalg.inv(h @ spread @ h.T + noise[rows, rows])
+        expected = kept @ (expected + gain @ (sensed - h @ expected))
+        spread = kept @ (spread - gain @ h @ spread) @ kept + drift
+        belief = learn(learner, belief, 0.02 if sees else None, -0.01)
+    assert belief == pytest.approx(expected, abs=1e-9)
+
+
+def test_without_a_cursor_the_mle_learner_trains_its_movement_on_the_felt_error():
+    belief = learn(LEARNERS["mle"](CARRIED), np.zeros(3), None, 0.01)
+    assert belief == pytest.approx([0, 0, 0.99 * 0.25 * 0.01])

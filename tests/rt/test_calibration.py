@@ -1,5 +1,7 @@
 """The whole calibration in virtual time, by a scripted operator who has a ruler and a scale."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from bench_rig import InVirtualTime
@@ -12,7 +14,7 @@ from reachloop.rt.servo import servo
 from reachloop.rt.setup import calibrate
 from reachloop.rt.setup.handle import Handle
 
-CROSSES_M = [complex(0.6 * (x - 0.5), 0.1 + 0.34 * (y - 0.5)) for x, y in calibrate.CROSSES]
+MARKS_M = [complex(0.6 * (x - 0.5), 0.1 + 0.34 * (y - 0.5)) for x, y in calibrate.MARKS]
 
 
 class Operator:
@@ -32,7 +34,7 @@ class Operator:
 
     def ask(self, question):
         places_m = {"15 cm": 0.1j, "left end": -0.12 + 0.1j, "along the ruler": 0.13 + 0.1j}
-        places_m |= {f"cross {n}": at_m for n, at_m in enumerate(CROSSES_M, 1)}
+        places_m |= {f"mark {n}": at_m for n, at_m in enumerate(MARKS_M, 1)}
         places_m |= {"gently": 0.1j, "spring scale": 0.1j, "loosely": 0.1j}
         for words, to_m in places_m.items():
             if words in question:
@@ -65,7 +67,7 @@ def calibrated(tmp_path, rig, monkeypatch):
         operator = Operator(changed(rig, **truth), slips, fault=fault)
         monkeypatch.setattr(Handle, "wait", lambda *a: (wait(*a), operator.look_at_the_scale()))
         bench = operator.bench
-        parts = bench.clock, bench.robot, bench.emulator.fastrak, operator, tmp_path / "crosses.svg"
+        parts = bench.clock, bench.robot, bench.emulator.fastrak, operator, nullcontext
         return calibrate.Calibrator(rig, *parts, real_time=False).run(), operator
 
     return calibrated
@@ -93,7 +95,7 @@ def test_it_finds_the_directions_the_force_the_screen_and_the_tracker(calibrated
         ({"slips": {"ruler": "25"}}, "too short"),
         ({"drives": {"reduction": 7.5}}, "length is off"),
         ({"emulator": {"robot": {"force_scale": 0.6}}}, "force is off by 4"),
-        ({"slips": {"cross 3": 0.13 + 0.04j}}, "crosses fit to"),
+        ({"slips": {"mark 3": 0.13 + 0.04j}}, "marks fit to"),
         ({"slips": {"warp": 0.5}}, "grid fits to"),
     ],
 )

@@ -108,7 +108,7 @@ def test_ordinary_trouble_pauses_marks_the_trial_and_goes_on(suffer, kind, cause
     trial = result.table("trial").iloc[0]
     assert (result.summary["stop_reason"], trial.outcome, trial.pauses) == (
         "completed",
-        "paused",
+        "out_of_range" if kind != "release" and phase in ("free", "held") else "paused",
         cause,
     )
     lost = {"outward": "reach_error_m", "free": "visual_bias_m", "held": "proprio_bias_m"}.get(

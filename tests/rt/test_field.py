@@ -60,7 +60,7 @@ def test_a_forward_wobble_on_the_return_gets_no_force():
 
 
 def test_the_passive_move_gets_no_field_even_if_its_command_has_a_gain():
-    command = move(0.15j, gain_n_s_m=30, line=reach().line)
+    command = move(0.15j, law=reach().law, field=reach().field, line=reach().line)
     samples = play(readings(glide(0j, 0.15j, 1.2), rest(0.15j, 0.2)), command)
     assert_no_field(samples)
     assert phases(samples) == ["passive", "held"]

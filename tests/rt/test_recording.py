@@ -81,7 +81,7 @@ def test_verify_names_the_first_tick_that_is_off_by_one_bit(demo, tmp_path, colu
             lambda m: m.update(r_y_m=np.nextafter(m["r_y_m"], 1).item()),
             "trial 3 (bayesian)",
         ),
-        ("command", lambda m: m.update(gain_n_s_m=11.0), "gain_n_s_m"),
+        ("command", lambda m: m.update(field_gain_n_s_m=11.0), "gain_n_s_m"),
         ("command", lambda m: "drop", "command is missing"),
         ("belief", lambda m: "drop", "trial 3: results are missing"),
         ("event", lambda m: "drop", "message is missing"),

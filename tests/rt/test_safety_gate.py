@@ -79,8 +79,13 @@ CLAIMS = {
     "one that stops slowly": (0, 40 * [asking(0) | STILL | {"elbow.turns_s": 0.1}], sent(0)),
     "one that torque does not move": (
         0,
-        [asking(0) | {"shoulder.turns": 1.0, "shoulder.torque_nm": n / 100} for n in range(36)],
+        [asking(0) | {"shoulder.turns": 1.0, "shoulder.torque_nm": n / 100} for n in range(44)],
         stop(Fault.FROZEN_ENCODER),
+    ),
+    "one that has had no time to answer a sudden change": (
+        0,
+        [asking(0) | STILL | {"elbow.torque_nm": nm} for nm in 40 * [1] + 5 * [0]],
+        sent(0),
     ),
     "one left behind": (
         0,

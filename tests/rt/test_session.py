@@ -52,7 +52,7 @@ def test_the_measures_are_what_happened_in_the_emulator(demo):
 def test_a_scene_gives_away_neither_the_gain_nor_the_hand(demo):
     scenes = demo.table("scene")
     assert not any("gain" in name for name in scenes)
-    unseen = scenes[~scenes.cue.isin(["hold", "reach"])]
+    unseen = scenes[~scenes.cue.isin(["hold", "reach", "return"])]
     assert set(unseen.cursor) == {"hidden"}
     assert unseen.target_m[unseen.cue != "point_to_target"].isna().all()
 
@@ -111,31 +111,6 @@ def test_a_shifted_cursor_makes_the_hand_aim_the_other_way(tmp_path):
     protocol = changed(load_protocol("demo"), blocks=blocks((0, 12), cursor_shift_m=0.04))
     trials = simulate(tmp_path, protocol).table("trial")
     assert trials.reach_error_m[8:].mean() < -0.02 and trials.r_v_m.iloc[-1] > 0.005
-
-
-def ignoring(monkeypatch, cue, trial):
-    see = Participant.see
-
-    def see_some(self, scene, t_s):
-        if (scene.cue, scene.trial) != (cue, trial):
-            see(self, scene, t_s)
-
-    monkeypatch.setattr(Participant, "see", see_some)
-
-
-def test_a_reach_that_never_comes_times_out_and_teaches_nothing(tmp_path, monkeypatch):
-    ignoring(monkeypatch, "reach", 4)
-    result = simulate(tmp_path, trials=5)
-    trials = result.table("trial")
-    assert trials.outcome.tolist() == ["ok", "ok", "ok", "timeout", "ok"]
-    assert np.isnan(trials.reach_error_m[3]) and abs(trials.r_y_m[3] - trials.r_y_m[2]) < 0.002
-
-
-def test_no_answer_is_a_missing_value(tmp_path, monkeypatch):
-    ignoring(monkeypatch, "point_to_target", 1)
-    trial = simulate(tmp_path, trials=1).table("trial").iloc[0]
-    assert (trial.outcome, trial.visual_bias_m) == ("no_answer", None)
-    assert np.isfinite(trial.proprio_bias_m)
 
 
 def test_the_robot_moves_only_while_the_fingertip_is_home(tmp_path, monkeypatch, demo):

@@ -5,6 +5,7 @@ import pytest
 from bench_rig import InVirtualTime
 from harness import changed
 from reachloop.config.faults import Injection, Kind
+from reachloop.config.fields import Channel, Spring, Viscous
 from reachloop.config.loader import load_rig
 from reachloop.config.stability import is_stable
 from reachloop.devices.emulator.motion import Effort
@@ -40,9 +41,7 @@ def knocked(arm, command, rig=EXAMPLE):
 
 
 def walls(stiffness_n_m=4000, damping_n_s_m=30):
-    command = reach(0)
-    command.wall_n_m, command.wall_n_s_m = stiffness_n_m, damping_n_s_m
-    return command
+    return reach(field=Channel(stiffness_n_m=stiffness_n_m, damping_n_s_m=damping_n_s_m))
 
 
 def has_settled(ticks, axes=("x_m", "y_m")):
@@ -72,3 +71,12 @@ def test_whatever_walls_are_allowed_are_stable_on_a_bare_frictionless_handle(dam
         assert set(ticks["phase"]) == {Phase.OUTWARD} and has_settled(ticks, ["x_m"])
     ticks = knocked("absent", walls(5 * max(allowed, default=8000), damping_n_s_m), bare)
     assert not has_settled(ticks, ["x_m"]) or ticks["phase"][-1] == Phase.STOPPED
+
+
+@pytest.mark.parametrize(("kind", "key"), [(Viscous, "damping_n_s_m"), (Spring, "stiffness_n_m")])
+def test_the_strongest_drag_and_spring_that_are_allowed_do_not_ring_up(kind, key):
+    bare = changed(EXAMPLE, emulator={"robot": {"dry_friction_nm": 0, "viscous_friction_nm_s": 0}})
+    nothing = {"stiffness_n_m": 0, "damping_n_s_m": 0, "quick": kind.is_stiff}
+    most = max(size for size in range(10, 2000, 10) if is_stable(bare, **nothing | {key: size}))
+    ticks = knocked("absent", reach(field=kind(**{key: most})), bare)
+    assert most >= 40 and np.ptp(ticks["x_m"][-500:]) <= 1.15 * np.ptp(ticks["x_m"][:500])

@@ -9,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from reachloop.config.loader import load_protocol, load_rig
+from reachloop.config.protocol import Protocol
 from reachloop.config.schedule import schedule
 from reachloop.devices.emulator.truth import Mind
 from reachloop.rt.recording.reader import Recording
 from reachloop.rt.session.plan import Plan
-from reachloop.rt.session.run import run_session
+from reachloop.rt.session.run import NOBODY, run_session
 from scipy.interpolate import CubicSpline
 
 REACHLOOP = str(Path(sys.executable).with_name("reachloop"))
@@ -22,7 +24,13 @@ DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 REAL_REACHES = DATA / "avraham2017-forcefield" / "nd_p01.csv"
 UNPRIVILEGED = ["prlimit", "--rtprio=0", "--memlock=0"]
 UNPRIVILEGED += ["setpriv", "--bounding-set=-sys_nice,-ipc_lock"] if os.geteuid() == 0 else []
+HANG_S = int(os.environ.get("HANG_S", 300))
 ANY_PORT = "tcp://127.0.0.1:*"
+
+
+def need(is_there, what):
+    if not is_there:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
 
 
 def changed(section, **changes):
@@ -46,13 +54,20 @@ LINKAGES = {
 def make_plan(out, protocol="demo", seed=1, trials=None, rig=None, learner="bayesian", **more):
     protocol = load_protocol(protocol) if isinstance(protocol, str) else protocol
     options = {"fast": True, "stream": ANY_PORT, "mind": Mind(learner)} | more
-    planned = schedule(protocol, seed)[:trials]
+    planned, options["max_trials"] = schedule(protocol, seed), trials
     return Plan(protocol, rig or load_rig("emulator"), planned, seed, Path(out), **options)
 
 
-def simulate(out, *arguments, listeners=(), **options):
+def simulate(out, *arguments, listeners=(), operator=NOBODY, **options):
     """Run a session in this process, by default in virtual time."""
-    return Result(run_session(make_plan(out, *arguments, **options), listeners))
+    return Result(run_session(make_plan(out, *arguments, **options), listeners, operator))
+
+
+def reaches(*blocks, reach=(), **more):
+    """A protocol of plain reaches. A block needs no name."""
+    step = {"kind": "reach", "target_m": (0, 0.15)} | dict(reach)
+    named = [{"name": f"b{number}"} | block for number, block in enumerate(blocks, 1)]
+    return Protocol(name="test", steps=[step], blocks=named, **more)
 
 
 def reachloop(*arguments, **options):
@@ -66,7 +81,7 @@ def command_result(*arguments):
     return Result(json.loads(done.stdout))
 
 
-def wait_for(condition, seconds=300):
+def wait_for(condition, seconds=HANG_S):
     """The limit is only against hanging for ever."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from reachloop.config.fields import Outward
 from reachloop.config.loader import load_rig
 from reachloop.estimators.line import Line
+from reachloop.rt.servo.forces import field_order
 from reachloop.rt.servo.records import TICK_COLUMNS, WORDS, Command, Order, Tick
 from reachloop.rt.servo.settings import Settings
 from reachloop.rt.servo.step import State, step_through
@@ -36,12 +38,12 @@ def readings(*pieces_m):
     return ticks
 
 
-def reach(gain_n_s_m=30.0, target_m=(0.0, 0.15)):
+def reach(gain_n_s_m=30.0, target_m=(0.0, 0.15), field=None):
     return Command.new(
         number=1,
         order=Order.REACH,
         line=Line.between((0.0, 0.0), target_m),
-        gain_n_s_m=gain_n_s_m,
+        **field_order(field or Outward(gain_n_s_m=gain_n_s_m)),
         hold_s=0.5,
         hold_radius_m=0.005,
         hold_speed_m_s=0.01,

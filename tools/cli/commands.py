@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ...config.faults import KINDS
+from ...config.errors import InputError
+from ...config.faults import KINDS, LAPSES
 
 app = typer.Typer(
     help="The open controller for robotic manipulanda in human motor-learning labs.",
@@ -33,7 +34,9 @@ Seed = Annotated[
 Trials = Annotated[int | None, Option(min=1, metavar="N", help="Stop after this many trials.")]
 Rate = Annotated[int | None, Option(metavar="N", help="The servo's rate; by default the rig's.")]
 Fast = Annotated[bool, Option("--fast", help="Virtual time, as fast as the CPU allows.")]
-Headless = Annotated[bool, Option("--headless", help="No live panel: a line for each trial.")]
+Headless = Annotated[
+    bool, Option("--headless", help="No window and no keys: a line for each trial.")
+]
 Stream = Annotated[str, Option(metavar="ENDPOINT", help="Where to publish.")]
 Learning = Annotated[Learner, Option(case_sensitive=False, help="The simulated participant.")]
 Json = Annotated[bool, Option("--json", help="Print the summary as one JSON object.")]
@@ -45,9 +48,39 @@ STREAM = "tcp://127.0.0.1:5556"
 
 
 @app.command()
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="It is made if need be.")],
+    like: Annotated[
+        str | None, Option(metavar="NAME", help="A built-in protocol to start from.")
+    ] = None,
+) -> None:
+    """Start a study: write a commented protocol, a trial table and a rig file."""
+    from . import studies
+
+    studies.init(folder, like)
+
+
+@app.command()
+def check(
+    protocol: Annotated[str, Argument(help="A file or a built-in name.")],
+    rig: Rig = None,
+    seed: Annotated[int, Option(min=0, metavar="N", help="For the shuffles.")] = 1,
+    every: Annotated[bool, Option("--list", help="A line for each trial.")] = False,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="A .png, .svg or .pdf to draw.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Check a protocol against a rig, and show its schedule, duration and peak force."""
+    from . import studies
+
+    studies.check(protocol, rig or "emulator", seed, every, plot, json)
+
+
+@app.command()
 def run(
     protocol: Annotated[
-        str | None, Argument(help="A file, haith2008, or demo (the default).")
+        str | None, Argument(help="A file or a built-in name; by default demo.")
     ] = None,
     rig: Rig = None,
     participant: Participant = None,
@@ -60,6 +93,12 @@ def run(
     stream: Stream = STREAM,
     learner: Learning = Learner.bayesian,
     fault: Fault = None,
+    lapse: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KIND@TRIAL", help=f"Have the simulated participant do: {', '.join(LAPSES)}."
+        ),
+    ] = None,
     resume: Annotated[Path | None, Option(metavar="FILE", help="Go on with this session.")] = None,
     json: Json = False,
 ) -> None:
@@ -69,9 +108,11 @@ def run(
     options = Options(
         rig, participant, out, seed, trials, rate_hz, fast, headless, stream, fault, json
     )
+    if resume and lapse:
+        raise InputError("--lapse: a resumed session has the lapses that it began with.")
     if resume:
         raise typer.Exit(resume_session(resume, protocol, options))
-    raise typer.Exit(run_protocol(protocol or "demo", learner.value, options))
+    raise typer.Exit(run_protocol(protocol or "demo", learner.value, lapse or [], options))
 
 
 @app.command()

@@ -1,10 +1,13 @@
 """`emulate`, `calibrate` and `doctor`."""
 
 import json
+import os
 import secrets
 import sys
+import tempfile
 from contextlib import ExitStack
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from ...config.calibration import calibration_path
@@ -29,6 +32,10 @@ def require_linux() -> None:
         raise InputError("Real time needs Linux. Elsewhere, `run` and `replay` work with --fast.")
 
 
+def has_screen() -> bool:
+    return any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"))
+
+
 def emulate(
     source: str, stream: str, learner: str, seed: int | None, fault: str | None, as_json: bool
 ) -> None:
@@ -38,11 +45,11 @@ def emulate(
 
     from ...devices.emulator.emulator import Casting
     from ...devices.emulator.truth import Mind
-    from ...rt.session.emulator_process import TOPICS, power_up, serve
+    from ...rt.session.emulator_process import power_up, serve
     from ...rt.stream.sockets import subscribe
 
     try:
-        scenes = subscribe(zmq.Context(), stream, TOPICS)
+        scenes = subscribe(zmq.Context(), stream, ("scene", "session"))
     except zmq.ZMQError as error:
         raise InputError(
             f"--stream {stream}: is no endpoint, such as tcp://127.0.0.1:5556."
@@ -66,12 +73,12 @@ def calibrate(source: str) -> None:
     require_linux()
     from ...rt.session.connection import connect_without_session
     from ...rt.setup.calibrate import Calibrator
+    from ..display.marks import marks_shown
 
-    card, saved = path.with_suffix(".crosses.svg"), calibration_path(path)
-    card.touch()  # a folder that cannot be written to shows now, and not at the end
+    saved, show = calibration_path(path), partial(marks_shown, rig)
+    tempfile.TemporaryFile(dir=path.parent).close()  # a read-only folder shows now, not at the end
     with ExitStack() as stack:
-        stack.callback(card.unlink)
-        found = Calibrator(rig, *connect_without_session(rig, stack), Terminal(), card).run()
+        found = Calibrator(rig, *connect_without_session(rig, stack), Terminal(), show).run()
     if saved.exists():
         saved.rename(saved.with_suffix(f".before-{datetime.now():%Y%m%d-%H%M%S}.json"))
     saved.write_text(found.model_dump_json(indent=2), encoding="utf-8")

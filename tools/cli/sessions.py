@@ -9,18 +9,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...config.check import check_protocol
+from ...config.check import check_protocol, check_screen
 from ...config.errors import InputError
-from ...config.faults import parse_fault
+from ...config.faults import parse_fault, parse_lapse
 from ...config.loader import load_calibrated_rig, load_protocol, load_rig
 from ...config.protocol import MAX_TRIALS, Protocol
 from ...config.rig import Rig
 from ...config.schedule import schedule
 from .commands import STREAM
-from .rigs import at_rate, require_linux
+from .rigs import at_rate, has_screen, require_linux
 from .status import Status
 
 MAX_ID_LENGTH = 100
+DISPLAY = "reachloop.tools.display.process"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Options:
     fault: str | None
     json: bool
 
+    @property
+    def has_window(self) -> bool:
+        return has_screen() and not (self.fast or self.headless)
+
 
 @dataclass(frozen=True)
 class TableFormat:
@@ -45,15 +50,21 @@ class TableFormat:
     time_unit: str
 
 
-def run_protocol(source: str, learner: str, options: Options) -> Status:
+def run_protocol(source: str, learner: str, lapses: list[str], options: Options) -> Status:
     protocol, rig = load_protocol(source), load_calibrated_rig(options.rig or "emulator")
     if rig.is_hardware and options.participant is None:
         raise InputError("A real rig needs --participant ID.")
-    rig, seed = _fit(rig, protocol, source, options), _seed(options)
+    rig, seed = _fit(_with_lapses(rig, lapses), protocol, source, options), _seed(options)
     from ...devices.emulator.truth import Mind
 
     planned = {"trials": schedule(protocol, seed), "mind": Mind(learner), "seed": seed}
-    return _run(options, protocol=protocol, rig=rig, participant=_id(options, "sim"), **planned)
+    return _run(
+        options,
+        protocol=protocol,
+        rig=rig,
+        participant=_id(options, "pilot" if rig.has_mouse else "sim"),
+        **planned,
+    )
 
 
 def resume_session(file: Path, source: str | None, options: Options) -> Status:
@@ -74,8 +85,8 @@ def resume_session(file: Path, source: str | None, options: Options) -> Status:
             f"{file}: ran on a real rig. Add --rig, for today's limits and calibration."
         )
     rig = load_calibrated_rig(options.rig) if options.rig else recorded_rig
-    if rig.is_hardware != recorded_rig.is_hardware:
-        raise InputError(f"{file}: one session cannot mix a real rig and the emulator.")
+    if (rig.is_hardware, rig.has_mouse) != (recorded_rig.is_hardware, recorded_rig.has_mouse):
+        raise InputError(f"{file}: one session cannot mix a real rig, the mouse and the emulator.")
     rig = _fit(rig, protocol, str(file), options)
     from ...rt.session.resume import resumption
 
@@ -112,6 +123,15 @@ def replay_file(file: Path, source: str | None, table: TableFormat, options: Opt
     return _run(options, protocol=protocol, rig=rig, participant=_id(options, "replay"), **replay)
 
 
+def _with_lapses(rig: Rig, lapses: list[str]) -> Rig:
+    if not lapses:
+        return rig
+    if rig.is_hardware or rig.has_mouse:
+        raise InputError(f"--lapse is for the simulated participant, not for rig '{rig.name}'.")
+    person = rig.emulator.person.model_copy(update={"lapses": tuple(map(parse_lapse, lapses))})
+    return rig.model_copy(update={"emulator": rig.emulator.model_copy(update={"person": person})})
+
+
 def _fit(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:
     """The rig at the rate asked for, if it can run this protocol with these options."""
     rig = at_rate(rig, options.rate_hz)
@@ -119,10 +139,16 @@ def _fit(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:
         raise InputError(
             f"--fast, --headless and --fault are for the emulator, not for '{rig.name}'."
         )
+    if rig.has_mouse and (options.fast or options.headless):
+        raise InputError(f"Rig '{rig.name}' needs its window: leave out --fast and --headless.")
+    if rig.has_mouse and not has_screen():
+        raise InputError(f"Rig '{rig.name}' needs a screen, and DISPLAY is not set.")
     if not options.fast:
         require_linux()
     parse_fault(options.fault)
     check_protocol(protocol, rig, source)
+    if options.has_window:
+        check_screen(protocol, rig, source)
     from ...devices.fitness import check_linkage
 
     check_linkage(protocol, rig, source)
@@ -132,21 +158,26 @@ def _fit(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:
 def _run(options: Options, **planned: Any) -> Status:
     from ...rt.session.plan import Plan
     from ...rt.session.run import run_session
-    from .progress import Progress
+    from .console import Console
     from .summary import describe, why_it_ended
 
-    planned["trials"] = planned["trials"][: options.trials]
     how: dict[str, Any] = {
         "stream": options.stream,
         "fast": options.fast,
+        "max_trials": options.trials,
+        "display": DISPLAY if options.has_window else None,
         "fault": parse_fault(options.fault),
     }
     plan = Plan(**planned, **how, out=options.out or Path("recordings"))
-    with closing(Progress(plan, live=not options.headless)) as progress:
-        summary = run_session(plan, [progress.hear], progress)
-    statuses = {"completed": Status.OK, "interrupted": Status.INTERRUPTED}
+    with closing(Console(plan, options.headless)) as console:
+        summary = run_session(plan, [console.hear], console)
+    statuses = {
+        "completed": Status.OK,
+        "interrupted": Status.INTERRUPTED,
+        "operator": Status.INTERRUPTED,
+    }
     status = statuses.get(summary["stop_reason"], Status.STOPPED)
-    left = plan.trials[-1].number - summary["trials"]
+    left = summary["trials_left"]
     summary["resume"] = (
         _resume_command(plan.recording, left, options) if left and not plan.paths else None
     )
@@ -155,7 +186,9 @@ def _run(options: Options, **planned: Any) -> Status:
     with suppress(*tolerated):
         print(why_it_ended(summary), end="", file=sys.stderr)
     with suppress(*tolerated):
-        print(json.dumps(summary) if options.json else describe(plan, summary, progress.beliefs))
+        print(
+            json.dumps(summary) if options.json else describe(plan, summary, console.panel.beliefs)
+        )
     return status
 
 

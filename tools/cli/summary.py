@@ -34,13 +34,12 @@ def timing_line(timing: Message, plan: Plan) -> str:
 
 def title(plan: Plan, source: str) -> str:
     who = f"replay of {plan.replay_of}" if plan.paths else source
-    who += "" if plan.paths or plan.rig.is_hardware else f", {plan.mind.learner} learner"
+    who += "" if plan.paths or plan.has_person else f", {plan.mind.learner} learner"
     part = f", part {plan.part}" if plan.earlier.parts else ""
     return f"{plan.protocol.name}: participant {plan.participant} ({who}), seed {plan.seed}{part}"
 
 
 def describe(plan: Plan, summary: Message, beliefs: dict[str, Message]) -> str:
-    paused = f", {summary['paused_trials']} with a pause" if summary["paused_trials"] else ""
     garbled = f"; {summary['garbled_lines']} garbled lines" if summary["garbled_lines"] else ""
     minutes, seconds = divmod(round(summary["duration_s"]), 60)
     lasted = f"{minutes} min {seconds} s"
@@ -48,8 +47,9 @@ def describe(plan: Plan, summary: Message, beliefs: dict[str, Message]) -> str:
         ("Session", title(plan, summary["source"])),
         (
             "Trials",
-            f"{summary['trials']} of {plan.trials[-1].number}{paused}, in {lasted}",
+            f"{summary['trials']} of {plan.total_trials}, in {lasted}",
         ),
+        ("Attempts", ", ".join(f"{n} {word}" for word, n in summary["outcomes"].items()) or "none"),
         ("Timing", timing_line(summary, plan) + garbled),
         *((MODEL_NAMES[model], belief_line(belief)) for model, belief in beliefs.items()),
         ("Recording", summary["recording"]),

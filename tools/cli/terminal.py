@@ -3,9 +3,10 @@
 import sys
 
 from ...config.errors import InputError
+from ...rt.session.operator import Unattended
 
 
-class Terminal:
+class Terminal(Unattended):
     def tell(self, text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
@@ -19,6 +20,3 @@ class Terminal:
             self.tell("")
             raise InputError("A real rig needs an operator to answer, and the input is closed.")
         return answer
-
-    def is_present(self) -> bool:
-        return True

@@ -47,7 +47,9 @@ def _write(parts: Sequence[Recording], samples: BinaryIO, trials: TextIO) -> Non
             pyarrow.csv.write_csv(_samples(ticks, part.session), samples, options)
     writer = csv.writer(trials, lineterminator="\n")
     writer.writerow(TRIAL_COLUMNS)
-    writer.writerows([_cell(row.get(name)) for name in TRIAL_COLUMNS] for row in rows)
+    writer.writerows(
+        [_cell(row.get(name)) for name in TRIAL_COLUMNS] for row in rows if row["trial"] > 0
+    )
 
 
 def _tick_batches(recording: Recording, trials: list[Message]) -> Iterator[Rows]:

@@ -1,0 +1,107 @@
+"""A trial's setting: what is left of step, block and condition once each overrides the last."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+from .blocks import Block, Condition, Feedback
+from .fields import FIELDS, Channel, ForceField, NoField, ramp
+from .protocol import Protocol
+from .schema import Point
+from .steps import Targets
+
+DEFAULT_DISTANCE_M = 0.15
+NO_FIELD = NoField()
+
+
+class Perturbation(NamedTuple):
+    field: ForceField = NO_FIELD
+    feedback: Feedback = "cursor"
+    cursor_shift_m: float = 0.0
+    rotation_deg: float = 0.0
+    clamp_deg: float = 0.0
+
+    @property
+    def gain_n_s_m(self) -> float:
+        return self.field.numbers.get("gain_n_s_m", 0.0)
+
+    @property
+    def moves_cursor(self) -> bool:
+        return self.feedback == "cursor" and bool(self.cursor_shift_m or self.rotation_deg)
+
+    def under(self, condition: Condition) -> Self:
+        given = {key: getattr(condition, key) for key in self._fields}
+        return self._replace(**{key: value for key, value in given.items() if value is not None})
+
+    def ramped(self, before: Self, count: int, total: int) -> Self:
+        """From the one before to this. A field fades out if there is none to take its place."""
+        field = self.field.ramped(before.field, count, total)
+        if field == NO_FIELD and count < total and not isinstance(before.field, Channel):
+            field = before.field.ramped(NO_FIELD, total - count, total)
+        sizes: dict[str, Any] = {
+            key: ramp(getattr(before, key), getattr(self, key), count, total)
+            for key in ("cursor_shift_m", "rotation_deg", "clamp_deg")
+        }
+        return self._replace(field=field, **sizes)
+
+    def describe(self) -> dict[str, Any]:
+        """As columns of the trial table."""
+        field = {"field": self.field.kind, "gain_n_s_m": 0.0}
+        return self._asdict() | field | self.field.model_dump(exclude={"kind"})
+
+    @classmethod
+    def described(cls, columns: dict[str, Any]) -> Self:
+        kind = next(k for k in FIELDS if k.model_fields["kind"].default == columns["field"])
+        field = kind(**{key: columns[key] for key in kind.model_fields if key != "kind"})
+        return cls(field, **{key: columns[key] for key in cls._fields if key != "field"})
+
+
+class Setting(NamedTuple):
+    start_m: Point
+    targets_m: tuple[Point, ...]
+    perturbation: Perturbation
+
+
+def setting(protocol: Protocol, *conditions: Condition) -> Setting:
+    start_m, perturbation = protocol.start_m, Perturbation()
+    aim: Targets = protocol.reach
+    distance_m = aim.distance_m or DEFAULT_DISTANCE_M
+    for condition in conditions:
+        start_m, distance_m = condition.start_m or start_m, condition.distance_m or distance_m
+        aim, perturbation = condition if condition.aim else aim, perturbation.under(condition)
+    return Setting(start_m, aim.targets_from(start_m, distance_m), perturbation)
+
+
+def layers(protocol: Protocol) -> Iterator[tuple[str, tuple[Condition, ...]]]:
+    """Every kind of trial, as its place in the file and the conditions that make it."""
+    for number, block in enumerate(protocol.blocks, 1):
+        places: dict[tuple[Condition, ...], str] = {}
+        for row, share in enumerate(block.conditions or (), 1):
+            places.setdefault((share,), _row_name(block, number, row))
+        for shares, place in (places or {(): f"blocks[{number}]"}).items():
+            yield place, (block, *shares)
+            if block.catch:
+                yield f"blocks[{number}].catch", (block, *shares, block.catch)
+
+
+def settings(protocol: Protocol) -> dict[Setting, str]:
+    """Each distinct one, with the first place in the file that has it."""
+    places: dict[Setting, str] = {}
+    for place, conditions in layers(protocol):
+        places.setdefault(setting(protocol, *conditions), place)
+    return places
+
+
+def reference_gain_n_s_m(protocol: Protocol) -> float:
+    """What an adaptation index of 1 would cancel: by default the first of the strongest gains."""
+    if protocol.reference_gain_n_s_m is not None:
+        return protocol.reference_gain_n_s_m
+    real = protocol.model_copy(
+        update={"blocks": [block for block in protocol.running_order if not block.practice]}
+    )
+    return max((each.perturbation.gain_n_s_m for each in settings(real)), key=abs)
+
+
+def _row_name(block: Block, number: int, row: int) -> str:
+    if block.table:
+        return f"{block.table}: trial {row} of block '{block.name}'"
+    return f"blocks[{number}].conditions[{row}]"

@@ -1,0 +1,106 @@
+"""An attempt at a trial as a row of the trial table, and that row as the trackers take it."""
+
+import cmath
+import math
+
+from ...config.conditions import Perturbation
+from ...config.scene import displaced_m
+from ...estimators import reach
+from ...estimators.adaptation.tracker import Observation
+from ...estimators.line import Line
+from ..stream.messages import Message
+
+SENSES = {"localise_target": ("visual", "target"), "localise_hand": ("proprio", "hand")}
+PLANNED = ("block", "trial", "attempt", "planned_trial", "catch")
+GAIN_TOLERANCE, GAIN_TOLERANCE_N_S_M = 0.05, 0.1
+
+
+def trial_row(
+    session: Message, start: Message, end: Message, out: reach.Measures, answers: dict[str, Message]
+) -> Message:
+    """`start` and `end` are the trial's events."""
+    (start_x_m, start_y_m), (target_x_m, target_y_m) = start["start_m"], start["target_m"]
+    row = session | {name: start[name] for name in PLANNED}
+    row |= Perturbation.described(start).describe()
+    row |= {
+        "start_x_m": start_x_m,
+        "start_y_m": start_y_m,
+        "target_x_m": target_x_m,
+        "target_y_m": target_y_m,
+        "outcome": end["outcome"],
+        "pauses": " ".join(end["pauses"]) or None,
+        "speed": end.get("speed"),
+        "cursor_age_s": end.get("cursor_age_s"),
+    }
+    line = Line.between(start["start_m"], start["target_m"])
+    for step, names in SENSES.items():
+        row |= _localisation(line, answers.get(step, {}), *names)
+    return row | _reach(start, out)
+
+
+def _reach(start: Message, out: reach.Measures) -> Message:
+    is_pushed_aside = start["field"] == "none" or start["gain_n_s_m"]
+    reference_n_s_m = start["reference_gain_n_s_m"] if start["field"] == "channel" else 0.0
+    turnaround = {
+        "reach_error_m": float(out.error_m),
+        "reach_extent_m": float(out.extent_m),
+        "hand_deg": math.degrees(math.atan2(-out.error_m, out.ahead_m)),
+    }
+    return (turnaround if out.turned_back else dict.fromkeys(turnaround)) | {
+        "peak_speed_m_s": float(out.peak_speed_m_s),
+        "delivered_gain_n_s_m": reach.delivered_gain_n_s_m(out) if is_pushed_aside else None,
+        "adaptation_index": reach.adaptation_index(out, reference_n_s_m),
+        "reference_gain_n_s_m": reference_n_s_m or None,
+    }
+
+
+def _localisation(line: Line, answer: Message, sense: str, truth: str) -> Message:
+    true_x, true_y = answer.get("true_m", (None, None))
+    finger_x, finger_y = answer.get("fingertip_m", (None, None))
+    miss = (line, finger_x - true_x, finger_y - true_y) if answer else None
+    return {
+        f"{sense}_bias_m": float(reach.rightward(*miss)) if miss else None,
+        f"{sense}_bias_y_m": float(reach.ahead(*miss)) if miss else None,
+        f"{sense}_{truth}_x_m": true_x,
+        f"{sense}_{truth}_y_m": true_y,
+        f"{sense}_fingertip_x_m": finger_x,
+        f"{sense}_fingertip_y_m": finger_y,
+    }
+
+
+def observation(row: Message) -> Observation:
+    error_m, visual_m, proprio_m = (
+        math.nan if row[name] is None else row[name]
+        for name in ("reach_error_m", "visual_bias_m", "proprio_bias_m")
+    )
+    return Observation(
+        _gain_felt_n_s_m(row),
+        added_by_cursor_m(row),
+        error_m,
+        visual_m,
+        proprio_m,
+        in_channel=row["field"] == "channel",
+        clamped=row["feedback"] == "clamp",
+        unseen=row["feedback"] == "none",
+        too_slow=row["outcome"] == "too_slow",
+    )
+
+
+def added_by_cursor_m(row: Message) -> float:
+    """How far to the right of the hand the cursor turned round; of the line, if it was clamped."""
+    length_m = math.dist(
+        (row["start_x_m"], row["start_y_m"]), (row["target_x_m"], row["target_y_m"])
+    )
+    hand_m = 1j * cmath.rect(row["reach_extent_m"] or length_m, math.radians(row["hand_deg"] or 0))
+    clamp_deg = row["clamp_deg"] if row["feedback"] == "clamp" else None
+    seen_m = displaced_m(
+        hand_m, 1j * length_m, row["cursor_shift_m"], row["rotation_deg"], clamp_deg
+    )
+    return seen_m.real - (hand_m.real if clamp_deg is None else 0.0)
+
+
+def _gain_felt_n_s_m(row: Message) -> float:
+    """The planned gain, unless the motors report clearly another."""
+    planned, delivered = row["gain_n_s_m"], row["delivered_gain_n_s_m"] or 0.0
+    close = math.isclose(planned, delivered, rel_tol=GAIN_TOLERANCE, abs_tol=GAIN_TOLERANCE_N_S_M)
+    return float(planned if close else delivered)

@@ -1,0 +1,54 @@
+"""The display on a virtual X server of 1920 by 1080, beside a whole real-time session."""
+
+import time
+from contextlib import closing
+
+import numpy as np
+from desktop import Desktop
+from running import Running
+
+HARMS, AFTER_HARM_S = 5, 0.25
+
+
+def cursor_age(options):
+    (rig := options.out / "rig.toml").write_text("[screen]\nfull_screen = true\n[emulator]")
+    with (
+        closing(Desktop(options.out, (1920, 1080))) as desktop,
+        closing(Running(options.out, ["curl", "--rig", rig], env=desktop.env)) as running,
+    ):
+        running.subscriber.unsubscribe("")
+        for topic in ("health", "event"):
+            running.subscriber.subscribe(topic)
+        running.until("health", lambda health: health["t_s"] > options.seconds)
+        calm_ns, harms = time.monotonic_ns(), []
+        for harm in HARMS * ["kill", "suspend"]:
+            running.until_shown("reach")
+            display = running.child("display")
+            time.sleep(0.4)
+            harmed_ns = time.monotonic_ns()
+            getattr(display, harm)()
+            harms.append((harmed_ns, running.until_event("resume")["t_ns"]))
+        running.process.terminate()
+        result = running.finish(130)
+    frames, ticks = result.table("frames"), result.samples()
+    ages_ms = np.concatenate(frames.age_us[frames.t_ns < calm_ns].tolist()) / 1000
+    median_ms, p99_ms = np.percentile(ages_ms, [50, 99])
+    measured = f"{median_ms:.2f} / {p99_ms:.2f} ms, of {len(ages_ms)} frames"
+    yield "the cursor's age at the buffer swap (median / p99)", measured, "≤ 2 ms", median_ms <= 2
+
+    def missed(spans_ns):
+        within = ticks[np.any([ticks.t_ns.between(*span) for span in spans_ns], axis=0)]
+        return within.missed.sum(), len(within)
+
+    for what, spans_ns, most in (
+        ("with the display running", [(0, calm_ns)], 0.001),
+        (
+            f"in the {AFTER_HARM_S} s after it is killed or frozen",
+            [(t, t + AFTER_HARM_S * 1e9) for t, _ in harms],
+            0,
+        ),
+        ("from then until it has restarted and the session goes on", harms, 0.001),
+    ):
+        count, total = missed(spans_ns)
+        target = f"≤ {most:.1%}" if most else "none"
+        yield f"missed ticks {what}", f"{count} of {total}", target, count <= most * total
