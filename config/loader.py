@@ -133,6 +133,9 @@ def _explain(problem: ErrorDetails, schema: type[Section]) -> str:
         ):
             most, given = problem["ctx"]["le"], problem["input"]
             return f"{place}: should be at most {most:g}, not {given}. It is in {UNITS[unit]}."
+        case "union_tag_invalid":
+            kinds = problem["ctx"]["expected_tags"]
+            return f"{place}: {problem['ctx']['tag']!r} is no kind. The kinds are {kinds}."
         case "value_error":
             return f"{place}: {problem['ctx']['error']}.".removeprefix(": ")
     given = (

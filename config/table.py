@@ -89,7 +89,7 @@ def read_whole_table(path: Path, known: Sequence[str], max_bytes: int, max_rows:
         if name and name not in known:
             raise InputError(
                 f"{path}: line {header.line}: unknown column '{name}'. "
-                f"{suggestion(name, known, 'columns')}"
+                f"{suggestion(name, known, 'columns')} A column named 'note' is ignored."
             )
     unnamed = {f"#{place}": place for place, name in enumerate(header.names) if not name}
     names = [name or f"#{place}" for place, name in enumerate(header.names)]

@@ -15,11 +15,12 @@ from .table import Table, read_whole_table
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 MAX_BYTES = 20_000_000
 WORDS, FLAGS = ("field", "feedback"), ("practice", "on_return")
-TEXTS = ("block", "instructions", "note", "notes", "comment")
+IGNORED = ("note", "notes", "comment", "comments", "remark", "remarks")
+TEXTS = ("block", "instructions", *IGNORED)
 COLUMNS = (
     *("trial", "block", "field", *FIELD_KEYS, "feedback", "cursor_shift_m", "rotation_deg"),
     *("clamp_deg", "target_x_m", "target_y_m", "direction_deg", "distance_m", "start_x_m"),
-    *("start_y_m", "practice", "break_s", "instructions", "note", "notes", "comment"),
+    *("start_y_m", "practice", "break_s", "instructions", *IGNORED),
 )
 YES, NO = ("1", "true", "yes", "y", "x"), ("0", "false", "no", "n")
 KEYS_OF = {kind.model_fields["kind"].default: set(kind.model_fields) for kind in FIELDS}
@@ -93,7 +94,7 @@ def _rows(table: Table) -> Iterator[Document]:
                 f"trial {later:g} follows trial {earlier:g}. Each row is one trial, run in the "
                 "order of the file: sort or renumber the rows, or remove the column.",
             )
-    for ignored in ("note", "notes", "comment"):
+    for ignored in IGNORED:
         columns.pop(ignored, None)
     for row in range(len(table.lines)):
         yield {column: cells[row] for column, cells in columns.items() if cells[row] is not None}

@@ -11,7 +11,14 @@ HARMS, AFTER_HARM_S = 5, 0.25
 
 
 def cursor_age(options):
-    (rig := options.out / "rig.toml").write_text("[screen]\nfull_screen = true\n[emulator]")
+    for link in ("terminals", "in-process"):
+        for what, *figures in _with_link(options, link):
+            yield f"{what}, link `{link}`", *figures
+
+
+def _with_link(options, link):
+    rig = options.out / "rig.toml"
+    rig.write_text(f"[screen]\nfull_screen = true\n[emulator]\nlink = '{link}'")
     with (
         closing(Desktop(options.out, (1920, 1080))) as desktop,
         closing(Running(options.out, ["curl", "--rig", rig], env=desktop.env)) as running,
