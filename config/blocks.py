@@ -1,5 +1,6 @@
 """Blocks of trials, as a protocol gives them."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -72,8 +73,11 @@ class Block(Condition):
     def _makes_sense(self) -> Self:
         if not self.trials and (self.catch or not self.conditions):
             raise ValueError("needs `trials`, its number of trials")
-        if self.round_length > self.length:
-            raise ValueError(f"has fewer trials than its {self.round_length} conditions or rows")
+        catches = math.ceil(self.round_length / (self.catch.every - 1)) if self.catch else 0
+        if (least := self.round_length + catches) > self.length:
+            raise ValueError(
+                f"needs {least} trials, for all its conditions or rows and any catch trials"
+            )
         if self.catch and self.catch.every > self.length:
             raise ValueError("is too short to have a catch trial; lower catch.every")
         if self.break_every and not self.break_s:

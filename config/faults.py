@@ -34,6 +34,7 @@ Lapse = Literal[
     "false-start", "too-slow", "no-movement", "no-return", "no-answer", "unsettled", "out-of-range"
 ]
 LAPSES: tuple[Lapse, ...] = get_args(Lapse)
+FINGER_LAPSES = ("no-answer", "unsettled", "out-of-range")
 
 
 class Injection(NamedTuple):

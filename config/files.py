@@ -19,3 +19,5 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(
             f"{path}: is not UTF-8 text. Save it as UTF-8 (from a spreadsheet: as 'CSV UTF-8')."
         ) from error
+    except ValueError as error:
+        raise InputError(f"{str(path)!r}: is no name for a file.") from error

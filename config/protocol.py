@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from .adaptation import Assumptions
 from .blocks import Block
 from .schema import Count, Name, Number, Point, Positive, Section, Text
-from .steps import Localisation, Radius, Reach, Step
+from .steps import Radius, Reach, Step
 
 MAX_TRIALS = 100_000
 Failure = Literal[
@@ -72,13 +72,11 @@ class Protocol(Section):
         return next(step for step in self.steps if isinstance(step, Reach))
 
     @property
-    def uses_fingertip(self) -> bool:
-        return any(isinstance(step, Localisation) for step in self.steps)
-
-    @property
     def running_order(self) -> list[Block]:
-        named = {block.name: block for block in self.blocks}
-        return [named[name] for name in self.order] if self.order else list(self.blocks)
+        named: dict[str, list[Block]] = {}
+        for block in self.blocks:
+            named.setdefault(block.name, []).append(block)
+        return [b for name in self.order for b in named[name]] if self.order else [*self.blocks]
 
     @field_validator("steps")
     @classmethod
@@ -90,11 +88,10 @@ class Protocol(Section):
 
     @model_validator(mode="after")
     def _order_names_each_block(self) -> Self:
-        names = sorted(block.name for block in self.blocks)
+        names = sorted({block.name for block in self.blocks})
         if self.order and sorted(set(self.order)) != names:
             raise ValueError(
-                "order: must name every block and nothing else, and no two blocks may then share "
-                f"a name. The blocks are {', '.join(names)}"
+                f"order: must name every block and nothing else. They are {', '.join(names)}"
             )
         return self
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from .blocks import Block, Condition
-from .conditions import Perturbation, reference_gain_n_s_m, setting
+from .conditions import Perturbation, endings, reference_gain_n_s_m, setting
 from .protocol import Protocol
 from .schema import Point
 from .steps import Localisation, Step
@@ -76,8 +76,8 @@ def schedule(protocol: Protocol, seed: int) -> list[Trial]:
                 exit=Exit(until.share, end) if until and may_end else None,
             )
             trials.append(trial)
-        last = next(trial for trial in reversed(trials) if not trial.is_catch)
-        before = (last if block.conditions else setting(protocol, block)).perturbation
+        if lap + 1 == block.repeats:
+            before = endings(protocol, block).pop()
     return trials
 
 
@@ -95,7 +95,6 @@ def _draws(
         (_rounds(listed, rng) if block.shuffle else itertools.cycle(listed)) if listed else None
     )
     targets: dict[object, Iterator[Point]] = {}
-    whole = setting(protocol, block).perturbation
     own: tuple[Condition, ...] = ()
     for count, is_catch in zip(range(1, block.length + 1), _catches(block, rng), strict=False):
         if shares and not is_catch:  # a catch trial is like the one before it
@@ -103,9 +102,12 @@ def _draws(
         conditions = (*own, block.catch) if is_catch and block.catch else own
         start_m, targets_m, perturbation = setting(protocol, block, *conditions)
         if block.ramp:
-            perturbation = whole.ramped(before, count, block.length)
-            for condition in conditions:
-                perturbation = perturbation.under(condition)
+            perturbation = setting(protocol, block, *own).perturbation.ramped(
+                before, count, block.length
+            )
+            perturbation = (
+                perturbation.under(conditions[-1]).effective() if is_catch else perturbation
+            )
         key = targets_m, is_catch or (block.shuffle and own)
         target_m = next(targets.setdefault(key, _rounds(targets_m, rng)))
         yield start_m, target_m, perturbation, is_catch

@@ -1,38 +1,49 @@
 """Whether a protocol says what its author can have meant, whatever the rig."""
 
+import itertools
 import math
 from collections.abc import Iterator
 
-from .conditions import Setting, layers, setting, settings
+from .conditions import Perturbation, Setting, endings, layers, setting, settings
 from .protocol import Protocol
 
 MIN_REACH_M = 0.02
 WEAK_GAIN_N_S_M, WEAK_WALL_N_M, WEAK_SPRING_N_M, SMALL_SHIFT_M = 1.0, 200.0, 3.0, 0.001
-ROUND_DEG = 15
+ROUND_DEG, MAX_JUDGED_DEG = 15, 60
 
 
 def contradictions(protocol: Protocol) -> Iterator[str]:
     for each, place in settings(protocol).items():
         yield from (f"{place}: {problem}" for problem in _of_setting(each, protocol))
-    learnable: dict[int, bool] = {}
+    trained: dict[int, set[Perturbation]] = {}
     for place, (block, *own) in layers(protocol):
-        given = setting(protocol, block, *own).perturbation
-        last = own[-1] if own else block
-        if last.clamp_deg and given.feedback != "clamp":
+        given, layered = setting(protocol, block, *own).perturbation, (*own[::-1], block)
+        if layered[0].clamp_deg and given.feedback != "clamp":
             yield f'{place}: clamp_deg does nothing without feedback = "clamp". Add that.'
-        if (
-            last.distance_m
-            and not next((c for c in (*own[::-1], block) if c.aim), protocol.reach).directions_deg
-        ):
+        aim = next((condition for condition in layered if condition.aim), protocol.reach)
+        if layered[0].distance_m and not aim.directions_deg:
             yield f"{place}: distance_m does nothing without directions_deg. Add those."
-        learnable[id(block)] = learnable.get(id(block)) or bool(
-            given.gain_n_s_m or given.moves_cursor
-        )
+        if block.until and layered[0] is not block.catch:
+            trained.setdefault(id(block), set()).add(given)
+            if len(trained[id(block)]) > 1 or not _can_be_judged(given):
+                yield (
+                    f"{place}: `until` needs one gain, shift or rotation (up to {MAX_JUDGED_DEG}°) "
+                    "to adapt to, the same on all but catch trials."
+                )
     if protocol.reach.distance_m and not _has_directions(protocol):
         yield "steps[1]: distance_m does nothing without directions_deg. Add those."
-    for number, block in enumerate(protocol.blocks, 1):
-        if block.until and not learnable[id(block)]:
-            yield f"blocks[{number}].until: needs a gain, a shift or a rotation to adapt to."
+    for earlier, block in itertools.pairwise(protocol.running_order):
+        if block.ramp and len(endings(protocol, earlier)) > 1:
+            yield (
+                f"block '{block.name}': its ramp has no one place to start, since '{earlier.name}' "
+                "mixes conditions. Put a block of one trial between them."
+            )
+
+
+def _can_be_judged(given: Perturbation) -> bool:
+    return (
+        bool(given.gain_n_s_m or given.moves_cursor) and abs(given.rotation_deg) <= MAX_JUDGED_DEG
+    )
 
 
 def _has_directions(protocol: Protocol) -> bool:
@@ -53,16 +64,16 @@ def _of_setting(each: Setting, protocol: Protocol) -> Iterator[str]:
 def doubts(protocol: Protocol) -> list[str]:
     """Numbers that can be run, but that look as if they were in another unit.
 
-    Only a block's greatest value of each is judged, since a ramp passes through small ones.
+    Of a table only the greatest values are judged, since it may spell out a ramp.
     """
-    greatest: dict[tuple[int, str, str], tuple[float, str]] = {}
+    greatest: dict[tuple[str, str, str], tuple[float, str]] = {}
     angles: dict[tuple[int, str], list[float]] = {
         (0, "steps[1]"): list(protocol.reach.directions_deg or ())
     }
     for place, (block, *own) in layers(protocol):
         given = setting(protocol, block, *own).perturbation
         for key, value in given.describe().items():
-            what = id(block), given.field.kind, key
+            what = block.table or place, given.field.kind, key
             if isinstance(value, float) and abs(value) > abs(greatest.get(what, (0, ""))[0]):
                 greatest[what] = value, place
         listed = [angle for part in (block, *own) for angle in part.directions_deg or ()]

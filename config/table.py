@@ -5,7 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from .workbook import sheets_as_text
 MAX_BYTES = 200_000_000
 MAX_LINES_ABOVE_HEADER = 100
 SEPARATORS = (",", ";", "\t", "|", " ")
+MISSING = ("", "nan", "na", "n/a")
 THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -27,6 +28,8 @@ class Table:
     path: Path
     lines: list[int]  # each row's line in the file
     cells: dict[str, list[str]]  # by column
+    ends_abruptly: bool  # with no line break
+    is_cut: bool = False  # its last line was incomplete, and is not among the rows
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.path}: line {self.lines[row]}: {problem}")
@@ -37,9 +40,9 @@ class Table:
             raise self.error(cells.index(""), f"'{column}' is empty. Fill it in or remove the row.")
         return cells
 
-    def numbers(self, column: str, may_be_empty: bool = False) -> Floats:
-        """Finite numbers, with decimal points or with decimal commas throughout. Empty is NaN."""
-        cells = [*map(str.strip, self.cells[column])] if may_be_empty else self.text(column)
+    def numbers(self, column: str, missing: bool = False) -> Floats:
+        """Finite numbers, with decimal points or with decimal commas throughout, or else NaN."""
+        cells = [*map(str.strip, self.cells[column])] if missing else self.text(column)
         joined = "".join(cells)
         plain = cells
         if "," in joined or "−" in joined:
@@ -47,7 +50,7 @@ class Table:
             plain = [cell.replace(",", ".").replace("−", "-") for cell in cells]
         values = np.fromiter(map(_number, plain), np.float64, len(plain))
         for row in np.flatnonzero(~np.isfinite(values)).tolist():
-            if cells[row]:
+            if not (missing and cells[row].lower() in MISSING):
                 raise self.error(row, f"'{column}' is {cells[row]!r}, which is not a plain number.")
         return values
 
@@ -77,14 +80,43 @@ def read_table(path: Path, columns: Sequence[str], theirs: Mapping[str, str] = {
         raise InputError(
             f"{path}: has no column {', '.join(missing)}; line {header.line} reads "
             f"{header.separator.join(header.names)[:200]!r}. Rename them, or use "
-            "--column OURS=THEIRS."
+            f"--column OURS=THEIRS.{_further_causes(path, header, missing)}"
         )
-    return _read_rows(path, header, wanted, MAX_BYTES)
+    body, _, last_line = header.text.rstrip("\0").rpartition("\n")
+    places = [header.names.index(name) for name in wanted.values()]
+    is_cut = bool(body) and _is_cut(path, last_line, header, max(places))
+    kept = header._replace(text=f"{body}\n" + ("" if is_cut else last_line))
+    return replace(_read_rows(path, kept, wanted, MAX_BYTES), is_cut=is_cut)
+
+
+def _further_causes(path: Path, header: Header, missing: list[str]) -> str:
+    """What renaming alone would not mend."""
+    _, row = next(_rows(path, header.text, header.separator, header.line), (0, []))
+    causes = " A continuous log needs a trial column that numbers each reach." * (
+        "trial" in missing
+    )
+    if (cells := _width(row)) > len(header.names):
+        causes += (
+            f" Also, the header names {len(header.names)} columns but the rows have {cells}, so it "
+            "is unclear which is which. Name them all."
+        )
+    return causes
+
+
+def _is_cut(path: Path, last_line: str, header: Header, last_wanted: int) -> bool:
+    """A logger that was stopped leaves a last line with no line break, and too little in it."""
+    for _, row in _rows(path, last_line, header.separator, 0):
+        if len(row) <= last_wanted + 1:
+            is_short = len(row) < len(header.names)
+            return not row[0].startswith("# ") and (
+                is_short or not row[-1].strip()[-1:].isalnum() or row[-1][-1] in "eE"
+            )
+    return False
 
 
 def read_whole_table(path: Path, known: Sequence[str], max_bytes: int, max_rows: int) -> Table:
     """Read every column. One that is not known is more likely a slip than something to ignore."""
-    header = _find_header(path, known, max_bytes)
+    header = _find_header(path, known, max_bytes, others=-1)
     for name in header.names:
         if name and name not in known:
             raise InputError(
@@ -126,25 +158,29 @@ def _read_rows(path: Path, header: Header, wanted: Mapping[str, str], max_rows: 
                 raise InputError(f"{path}: has more than the {max_rows} rows that it may hold.")
     if not lines:
         raise InputError(f"{path}: has a header on line {header.line}, but no rows below it.")
-    return Table(path, lines, dict(zip(wanted, cells, strict=True)))
+    return Table(path, lines, dict(zip(wanted, cells, strict=True)), not header.text.endswith("\n"))
 
 
-def _find_header(path: Path, wanted: Sequence[str], max_bytes: int) -> Header:
-    """The line with most of the wanted names, whatever separates them."""
+def _find_header(path: Path, wanted: Sequence[str], max_bytes: int, others: int = 0) -> Header:
+    """The line with most of the wanted names, whatever separates them.
+
+    Each other name counts `others`, which tells a header from a title that uses the same words.
+    """
 
     def known(header: Header) -> int:
-        return len({*wanted} & {*header.names})
+        found = len({*wanted} & {*header.names})
+        return 2 * found + others * len({*header.names} - {*wanted, ""}) if found else -MAX_BYTES
 
     is_workbook = path.suffix.lower() == ".xlsx"
     sheets = sheets_as_text(path, max_bytes) if is_workbook else {"": read_text(path, max_bytes)}
     found = {
-        sheet: max(candidates, key=known)
+        sheet: max(candidates, key=lambda header: (known(header), -header.line, len(header.names)))
         for sheet, text in sheets.items()
         if (candidates := [*_top_lines(path, text, SEPARATORS[:1] if is_workbook else SEPARATORS)])
     }
     if not found:
         raise InputError(f"{path}: is empty. Its columns may be {', '.join(wanted)}.")
-    if len(tables := [sheet for sheet, header in found.items() if known(header) > 1]) > 1:
+    if len(tables := [sheet for sheet, header in found.items() if known(header) > 2]) > 1:
         raise InputError(
             f"{path}: the sheets '{tables[0]}' and '{tables[1]}' both hold a table. Keep one."
         )
@@ -196,9 +232,13 @@ def _fit_to_header(
     if last_wanted < len(row) < len(header):
         return row
     raise InputError(
-        f"{path}: line {line}: has {len(row)} cells, but the header names {len(header)} columns. "
-        "Correct or remove the row."
+        f"{path}: line {line}: has {_width(row)} cells, but the header names {len(header)} "
+        "columns. Correct one of them. Decimal commas need semicolons between the cells."
     )
+
+
+def _width(row: list[str]) -> int:
+    return len(row) - next((empty for empty, cell in enumerate(row[::-1]) if cell.strip()), 0)
 
 
 def _name(cell: str) -> str:

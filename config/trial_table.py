@@ -22,6 +22,7 @@ COLUMNS = (
     *("clamp_deg", "target_x_m", "target_y_m", "direction_deg", "distance_m", "start_x_m"),
     *("start_y_m", "practice", "break_s", "instructions", *IGNORED),
 )
+ONLY_AT_FIRST = {"instructions": "", "break_s": 0}
 YES, NO = ("1", "true", "yes", "y", "x"), ("0", "false", "no", "n")
 KEYS_OF = {kind.model_fields["kind"].default: set(kind.model_fields) for kind in FIELDS}
 
@@ -61,19 +62,21 @@ def _blocks(table: Table, given: Document, validate: Validate) -> list[Document]
     """A block begins where the name or practice changes, and at a break or at instructions."""
     blocks: list[Document] = []
     known: dict[tuple[Any, ...], Share] = {}
-    name = given["name"]
+    name, practice = given["name"], given.get("practice", False)
     for number, row in enumerate(_rows(table)):
-        name, practice = row.pop("block", name), row.pop("practice", given.get("practice", False))
+        if row.get("block", name) != name:
+            practice = given.get("practice", False)
+        name, practice = row.pop("block", name), row.pop("practice", practice)
         pause = {key: value for key in ("break_s", "instructions") if (value := row.pop(key, None))}
         if not blocks or pause or (name, practice) != (blocks[-1]["name"], blocks[-1]["practice"]):
             own = {"name": name, "practice": practice, "conditions": []} | pause
-            blocks.append(given | ({"instructions": ""} if blocks else {}) | own)
+            blocks.append(given | (ONLY_AT_FIRST if blocks else {}) | own)
         if (key := tuple(row.items())) not in known:
             place = f"{table.path}: line {table.lines[number]}"
             known[key] = validate(_condition(row, given, place), place)
         blocks[-1]["conditions"].append(known[key])
     if len(blocks) > 1 and (
-        whole := [k for k in ("trials", "repeats", "ramp", "until") if k in given]
+        whole := [k for k in ("trials", "repeats", "ramp", "until", "break_every") if k in given]
     ):
         raise InputError(
             f"{table.path}: has several blocks, so `{whole[0]}` in the protocol is ambiguous. "
@@ -108,7 +111,7 @@ def _column(table: Table, column: str) -> list[Any]:
         for row in [r for r, cell in enumerate(cells) if cell.lower() not in ("", *YES, *NO)][:1]:
             raise table.error(row, f"'{column}' is {cells[row]!r}. Write yes or no.")
         return [cell.lower() in YES if cell else None for cell in cells]
-    values = table.numbers(column, may_be_empty=True).tolist()
+    values = table.numbers(column, missing=True).tolist()
     return [None if math.isnan(value) else value for value in values]
 
 

@@ -12,6 +12,8 @@ from xml.etree.ElementTree import ParseError
 
 from .errors import InputError
 
+MERGED = re.compile(rb'mergeCell ref="([A-Z]+(\d+):[A-Z]+(\d+))"')
+
 
 def sheets_as_text(path: Path, max_bytes: int) -> dict[str, str]:
     from openpyxl import load_workbook
@@ -19,6 +21,13 @@ def sheets_as_text(path: Path, max_bytes: int) -> dict[str, str]:
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
+            sheets = (n for n in archive.namelist() if "/worksheets/" in n and size <= max_bytes)
+            merged = [found for name in sheets for found in MERGED.findall(archive.read(name))]
+        for cells, *_ in (found for found in merged if found[1] != found[2]):
+            raise InputError(
+                f"{path}: the cells {cells.decode()} are merged over several rows. Unmerge them, "
+                "and fill in each row."
+            )
         if size > max_bytes:
             raise InputError(
                 f"{path}: unpacks to {size / 1e6:.0f} MB, past the limit of {max_bytes / 1e6:g} MB "

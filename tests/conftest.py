@@ -49,5 +49,7 @@ def desktop(tmp_path):
 def patient_rig(tmp_path):
     """A rig file whose time limits no slow machine will reach."""
     path = tmp_path / "patient.toml"
-    path.write_text("[drives]\nwatchdog_s = 5\n[limits]\nlost_after_s = 5\n[emulator]\n")
+    path.write_text(
+        "[drives]\nwatchdog_s = 5\n[limits]\nlost_after_s = 5\nmax_jump_m = 0.1\n[emulator]\n"
+    )
     return path

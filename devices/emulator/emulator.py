@@ -27,12 +27,12 @@ TOPICS = ("scene", "mouse")
 
 @dataclass(frozen=True)
 class Casting:
-    """Who is emulated: a learner, the mouse's hand, or one that plays `paths`, one a trial."""
+    """Who is emulated: a learner, the mouse's hand, or one that plays `scripts`."""
 
     rig: Rig
     seed: int
     mind: Mind = NAIVE
-    paths: Sequence[playback.Path] = ()
+    scripts: Sequence[playback.Script] = ()
     fault: Injection = NO_FAULT
     recording: Path | None = None  # the truth is logged beside it
     part: int = 1  # of a resumed session: the same person, with new noise
@@ -44,13 +44,13 @@ class Emulator:
     def __init__(self, casting: Casting, t_s: float) -> None:
         rig, seed, self._truth = casting.rig, casting.seed, TruthLog(casting.recording)
         body, make_up, *_, noise = np.random.default_rng(seed).spawn(2 + casting.part)
-        strokes = SPARE_STROKES + max((len(path.starts_s) for path in casting.paths), default=0)
+        strokes = SPARE_STROKES + max((len(s.path.starts_s) for s in casting.scripts), default=0)
         self.plant = Plant.new(rig, complex(*rig.linkage.dock_m), t_s, body, strokes, casting.fault)
         self.adapter, self._has_fault = Adapter.new(), bool(casting.fault.kind)
         self.person: playback.Playback | MouseHand | Participant
-        if casting.paths:
+        if casting.scripts:
             home_m = complex(*rig.tracker.home_m)
-            self.person = playback.Playback(casting.paths, self.plant, home_m, self._truth.add)
+            self.person = playback.Playback(casting.scripts, self.plant, home_m, self._truth.add)
         elif rig.has_mouse:
             self.person = MouseHand(rig, self.plant)
         else:

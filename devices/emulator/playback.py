@@ -1,5 +1,6 @@
-"""In place of a simulated participant: a hand that repeats somebody's real reaches."""
+"""In place of a simulated participant: a hand that repeats somebody's reaches and answers."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
@@ -10,6 +11,7 @@ from ...config.check import MINIMUM_JERK_PEAK
 from ...config.scene import Scene
 from ...config.struct import Floats, Rows
 from . import motion
+from .finger import Finger
 from .motion import MINIMUM_JERK, Effort
 from .plant import Plant
 
@@ -42,29 +44,49 @@ class Path(NamedTuple):
         return float(self.durations_s.sum())
 
 
+class Script(NamedTuple):
+    trial: int
+    path: Path
+    answers_m: dict[str, complex]  # by the scene's cue
+
+
 class Playback:
     def __init__(
-        self, paths: Sequence[Path], plant: Plant, finger_m: complex, log: Callable[..., None]
+        self, scripts: Sequence[Script], plant: Plant, home_m: complex, log: Callable[..., None]
     ) -> None:
-        self._paths, self._plant, self._finger_m, self._log = paths, plant, finger_m, log
-        self._at_m, self._busy_until_s = complex(plant.body.position_m), 0.0
+        self._scripts, self._plant, self._log = deque(scripts), plant, log
+        self._home_m, self._finger = home_m, Finger(home_m)
+        self._answers_m: dict[str, complex] = {}
+        self._at_m: complex | None = None  # where the strokes so far end, if they carry the handle
+        self._busy_until_s = 0.0
 
     def see(self, scene: Scene, t_s: float) -> None:
+        self._finger.move(self._answers_m.get(scene.cue, self._home_m), t_s)
         if scene.cue == "hold" and scene.start_m:
             self._travel(complex(*scene.start_m), t_s)
         elif scene.cue == "reach" and scene.start_m:
-            path, start_s = self._paths[scene.trial - 1], max(t_s + REACTION_S, self._busy_until_s)
+            while (script := self._scripts.popleft()).trial != scene.trial:
+                pass
+            _, path, self._answers_m = script
+            start_s = max(t_s + REACTION_S, self._busy_until_s)
             starts_s = start_s + path.starts_s
             self._follow(motion.strokes(starts_s, path.durations_s, path.terms_m, Effort.CARRIED))
             self._travel(complex(*scene.start_m), t_s)
             self._log("playback", trial=scene.trial, start_ns=round(start_s * 1e9))
+        elif scene.cue == "relax":
+            here_m = motion.between(MINIMUM_JERK, *[self._plant.body.position_m] * 2)
+            self._follow(
+                motion.strokes(max(t_s, self._busy_until_s), STOP_S, here_m, Effort.RELAXED)
+            )
+            self._at_m = None
 
     def fingertip_m(self, t_s: float) -> complex:
-        return self._finger_m
+        return self._finger.position_m(t_s)
 
     def _travel(self, to_m: complex, t_s: float) -> None:
-        duration_s = max(TRAVEL_S, MINIMUM_JERK_PEAK * abs(to_m - self._at_m) / TRAVEL_M_S)
-        terms_m = motion.between(MINIMUM_JERK, self._at_m, to_m)
+        from_m = self._plant.body.position_m if self._at_m is None else self._at_m
+        duration_s = max(TRAVEL_S, MINIMUM_JERK_PEAK * abs(to_m - from_m) / TRAVEL_M_S)
+        terms_m = motion.between(MINIMUM_JERK, from_m, to_m)
         start_s = max(t_s, self._busy_until_s)
         self._follow(motion.strokes(start_s, duration_s, terms_m, Effort.CARRIED))
 

@@ -15,6 +15,7 @@ from ...estimators.adaptation.learner import LEARNERS, MOTOR, PROPRIO, VISUAL
 from ...estimators.line import Line
 from ..servo.records import Limit, Phase
 from ..stream.messages import Message
+from .progress import Progress
 from .trial_row import added_by_cursor_m, observation, trial_row
 
 MODELS = ("bayesian", "mle")  # the first is the one in the trial table
@@ -33,11 +34,12 @@ class Fold:
         assumed = Assumptions(**session["protocol"]["estimators"])
         self._session = {name: session[name] for name in ("participant", "source")}
         self._models = {m: (tracker.new_tracker(assumed), LEARNERS[m](assumed)) for m in MODELS}
+        self._progress = Progress(assumed)
         self._next_tick = self._next_event = 0
         self._trial: Message = {}  # the `trial_start` of the one under way
         self._answers: dict[str, Message] = {}
         self._line, self._reach, self._limited = Line.new(), reach.Measures.new(), False
-        for row in session["trials"]:  # of the earlier parts, if this one is resumed
+        for row in session.get("prior_trials", []) + session["trials"]:  # if it starts late
             self._update(row)
 
     def follows(self, topic: str, message: Message) -> bool:
@@ -91,7 +93,7 @@ class Fold:
 
     def _update(self, row: Message) -> None:
         if row["peak_speed_m_s"] >= reach.MIN_SPEED_M_S:  # else there was nothing to learn from
-            trial = observation(row)
+            self._progress.update(trial := observation(row))
             for state, learner in self._models.values():
                 tracker.update(state, learner, trial)
 
@@ -99,7 +101,9 @@ class Fold:
         row = trial_row(self._session, self._trial, end, self._reach, self._answers)
         row["limited"] = self._limited
         self._update(row)
-        beliefs = {model: _belief(state, row) for model, (state, _) in self._models.items()}
+        offset_m = added_by_cursor_m(row) if row["rotation_deg"] or row["cursor_shift_m"] else 0.0
+        row["adapted_share"] = self._progress.share(row["gain_n_s_m"], offset_m)
+        beliefs = {model: _belief(state) for model, (state, _) in self._models.items()}
         results = [("trial", row | beliefs[MODELS[0]])]
         for model, (state, _) in self._models.items():
             about = {"trial": row["trial"], "attempt": row["attempt"], "model": model}
@@ -115,20 +119,8 @@ def load_compiled_code() -> None:
     tracker.update(tracker.new_tracker(assumed), LEARNERS["none"](assumed), nothing)
 
 
-def _adapted_share(state: tracker.Tracker, row: Message) -> float | None:
-    """Of a field, by the motor belief. Of a displaced cursor, by all that moves the aim."""
-    believed_m = state.estimate.tolist()
-    if row["gain_n_s_m"]:
-        shift_m_per_gain = believed_m[tracker.SHIFT_PER_GAIN]
-        pushed_m = -shift_m_per_gain * row["gain_n_s_m"]
-        return float(believed_m[MOTOR] / pushed_m) if shift_m_per_gain > 0 else None
-    if row["feedback"] == "cursor" and (added_m := added_by_cursor_m(row)):
-        return float((believed_m[VISUAL] + believed_m[MOTOR]) / added_m)
-    return None
-
-
-def _belief(state: tracker.Tracker, row: Message) -> Message:
+def _belief(state: tracker.Tracker) -> Message:
     means_m, variances = state.estimate.tolist(), state.covariance.diagonal().tolist()
     means = {f"{name}_m": means_m[part] for name, part in BELIEFS.items()}
     sds = {f"{name}_sd_m": math.sqrt(max(variances[part], 0)) for name, part in BELIEFS.items()}
-    return means | sds | {"adapted_share": _adapted_share(state, row)}
+    return means | sds

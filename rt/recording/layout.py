@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ...config.struct import Rows
+from ...config.struct import Bytes, Rows
 
 FORMAT = 1
-PROFILE = "reachloop"
+PROFILE = LIBRARY = "reachloop"
 
 
 def describe(columns: np.dtype[Any]) -> dict[str, Any]:
@@ -26,6 +26,17 @@ def shuffle(rows: bytes, row_bytes: int) -> bytes:
     return np.frombuffer(rows, np.uint8).reshape(-1, row_bytes).T.tobytes()
 
 
-def unshuffle(shuffled: bytes, columns: np.dtype[Any]) -> Rows:
-    by_place = np.frombuffer(shuffled, np.uint8).reshape(columns.itemsize, -1)
-    return by_place.T.copy().view(columns).ravel()
+def planes_of(shuffled: bytes, columns: np.dtype[Any]) -> Bytes:
+    """A row for each byte of a tick, and a column for each tick."""
+    return np.ndarray((columns.itemsize, len(shuffled) // columns.itemsize), np.uint8, shuffled)
+
+
+def rows_of(planes: Bytes, columns: np.dtype[Any]) -> Rows:
+    return planes.T.copy().view(columns).ravel()
+
+
+def column_of(planes: Bytes, columns: np.dtype[Any], name: str, into: Rows) -> None:
+    fields: Any = columns.fields
+    kind, offset = fields[name]
+    for byte in range(kind.itemsize):
+        into.view(np.uint8)[byte :: kind.itemsize] = planes[offset + byte]

@@ -1,26 +1,19 @@
-"""Reads a recording as a stream, since the file of a killed session has no index."""
+"""One file of a session."""
 
-import io
-import struct
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import msgpack
 import numpy as np
-from mcap import records
-from mcap.exceptions import McapError
-from mcap.stream_reader import CRCValidationError, StreamReader
-from zstandard import ZstdError
 
 from ...config.errors import InputError
-from ...config.struct import Rows
+from ...config.struct import Bytes, Rows
 from ..stream.messages import Message
-from .layout import FORMAT, PROFILE, unshuffle
+from .container import MAGIC, Container
+from .layout import FORMAT, planes_of, rows_of
 
-MAGIC = b"\x89MCAP"
-MAX_RECORD_BYTES = 2**28
-DAMAGE = (McapError, CRCValidationError, ZstdError, struct.error, ValueError, OverflowError)
+BATCH_BYTES = 1_000_000  # of ticks, which then fit the processor's cache
 
 
 def is_recording(path: Path) -> bool:
@@ -32,60 +25,107 @@ def is_recording(path: Path) -> bool:
 
 
 class Recording:
-    """`session` is its first message. After a pass over it, `whole` says whether it ended well."""
+    """`session` is its first message. Reading ends quietly at any damage; see `shortfall`."""
 
     def __init__(self, path: Path | str) -> None:
-        self.path, self.whole = Path(path), False
-        first = next(self._stored(follow=False), None) if is_recording(self.path) else None
-        if not first or first[0] != "session":
-            raise InputError(
-                f"{path}: is not a reachloop recording, or ends before its first tick."
-            )
-        self.session: Message = first[1]
+        self.path = Path(path)
+        self._container, self._last_s = Container(self.path), 0.0
+        if not is_recording(self.path):
+            raise InputError(f"{path}: is not a reachloop recording, which is an MCAP file.")
+        self.session = self._first_message()
         if self.session["format"] > FORMAT:
             raise InputError(
                 f"{path}: has format {self.session['format']}, and this reachloop reads up to "
-                f"{FORMAT}. Install reachloop {self.session['software']} or later."
+                f"{FORMAT}. Install reachloop {self.session.get('software')} or later."
             )
-        self.columns = np.dtype(self.session["tick_columns"])
+        self.columns: np.dtype[Any] = np.dtype(self.session["tick_columns"])
+
+    def _first_message(self) -> Message:
+        topic, packed = next(self._container.messages(), (None, b""))
+        if topic is None and self._container.state != "whole":
+            raise InputError(f"{self.path}: is {self._container.state} before its first message.")
+        try:
+            session: Message = msgpack.unpackb(packed) if topic == "session" else {}
+            int(session["format"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{self.path}: is an MCAP file, but not a reachloop recording."
+            ) from error
+        return session
+
+    @property
+    def state(self) -> str:
+        """`whole`, `cut short` (as by a crash) or `damaged`, once it has been read to its end."""
+        return self._container.state
+
+    @property
+    def whole(self) -> bool:
+        return self.state == "whole"
+
+    @property
+    def shortfall(self) -> str | None:
+        """How much of it could be read, if not all."""
+        if self.state in ("whole", "unread"):
+            return None
+        good, size = self._container.good_bytes, self.path.stat().st_size
+        ticks = f", up to {self._last_s:.3f} s of the session" if self._last_s else ""
+        return (
+            f"{self.path}: is {self.state}. All before that point was read: {good:,} of its "
+            f"{size:,} bytes ({good / size:.1%}){ticks}."
+        )
 
     def messages(self, follow: bool = False) -> Iterator[tuple[str, Message]]:
-        """All up to any damage. With `follow`, wait at the end for the session to write more."""
-        for topic, message in self._stored(follow):
+        """As they were stored. With `follow`, wait at the end for the session to write more."""
+        for topic, packed in self._container.messages(follow):
+            message = msgpack.unpackb(packed)
             if topic == "kinematics":
-                message["rows"] = unshuffle(message["rows"], self.columns)
+                message["rows"] = rows_of(planes_of(message["rows"], self.columns), self.columns)
             yield topic, message
 
-    def topic(self, name: str) -> list[Message]:
-        """The messages of any topic but `kinematics`."""
-        return [message for topic, message in self._stored(follow=False) if topic == name]
+    def batched(self, *topics: str) -> Iterator[tuple[str, Message]]:
+        """These topics, and between them all the ticks, many to a message. This is much quicker."""
+        for topic, message in self._joined(topics):
+            if topic == "kinematics":
+                message["rows"] = rows_of(message["rows"], self.columns)
+            yield topic, message
+
+    def planes(self) -> Iterator[Bytes]:
+        """The ticks in batches, still shuffled."""
+        return (message["rows"] for _, message in self._joined(()))
 
     def ticks(self) -> Rows:
         """Every tick, as a NumPy record array. `session["words"]` explains its codes."""
-        batches = [unshuffle(m["rows"], self.columns).tobytes() for m in self.topic("kinematics")]
-        return np.frombuffer(bytearray().join(batches), self.columns)
+        rows = bytearray()
+        for _, message in self.batched():
+            rows += message["rows"].tobytes()
+        return np.frombuffer(rows, self.columns)
 
-    def _stored(self, follow: bool) -> Iterator[tuple[str, Message]]:
-        topics: dict[int, str] = {}
-        with (_Growing if follow else io.BufferedReader)(io.FileIO(self.path)) as file:
-            reader = StreamReader(file, validate_crcs=True, record_size_limit=MAX_RECORD_BYTES)
-            try:
-                for record in reader.records:
-                    if isinstance(record, records.Message):
-                        yield topics[record.channel_id], msgpack.unpackb(record.data)
-                    elif isinstance(record, records.Channel):
-                        topics[record.id] = record.topic
-                    elif isinstance(record, records.Header) and record.profile != PROFILE:
-                        return
-            except DAMAGE:
-                return
-        self.whole = True
+    def stream(self, name: str) -> Iterator[Message]:
+        """The messages of any one topic but `kinematics`."""
+        stored = self._container.messages(only_marked=name == "trial")
+        return (msgpack.unpackb(packed) for topic, packed in stored if topic == name)
 
+    def topic(self, name: str) -> list[Message]:
+        return list(self.stream(name))
 
-class _Growing(io.BufferedReader):
-    def read(self, size: int | None = -1) -> bytes:
-        data = super().read(size)
-        while size and len(data) < size:
-            time.sleep(0.01)
-            data += super().read(size - len(data))
-        return data
+    def _joined(self, topics: Sequence[str]) -> Iterator[tuple[str, Message]]:
+        run: list[Bytes] = []
+        last: Message = {}
+        size = 0
+        for topic, packed in self._container.messages():
+            if topic == "kinematics":
+                last = msgpack.unpackb(packed)
+                run.append(planes_of(last["rows"], self.columns))
+                size += len(packed)
+            if run and (size > BATCH_BYTES or topic in topics):
+                yield self._join(run, last)
+                run, size = [], 0
+            if topic in topics:
+                yield topic, msgpack.unpackb(packed)
+        if run:
+            yield self._join(run, last)
+
+    def _join(self, run: list[Bytes], last: Message) -> tuple[str, Message]:
+        planes = np.concatenate(run, axis=1)
+        self._last_s = float(rows_of(planes[:, -1:], self.columns)["t_s"][0])
+        return "kinematics", last | {"rows": planes}

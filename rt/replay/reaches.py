@@ -1,91 +1,77 @@
-"""Reaches to play, from somebody's table or from a recording."""
+"""A reach to play, and whether a rig can play it."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...config.errors import InputError
+from ...config.rig import Limits
+from ...config.schedule import Trial
 from ...config.struct import Floats
-from ...config.table import Table, read_table
-from ..recording.reader import Recording
 
-COLUMNS = ("trial", "t_s", "x_m", "y_m")
-METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
-SECONDS = {"s": 1.0, "ms": 0.001}
+Points = NDArray[np.complex128]  # x + iy
+
 MIN_SAMPLES = 4
-MAX_STEP_S = 0.5  # between the samples of one reach
 MAX_REACH_S = 600.0
+MAX_ACCELERATION_M_S2, MAX_NOISE_M = 60.0, 0.002  # of a hand, and of a sensor
+MAX_GAP_S, MAX_GAP_STEPS, MAX_UNSEEN_M = 0.1, 3, 0.01
+# Of the rig's speed limit. Between samples, and on starting from rest, the spline is faster.
+SPEED_SHARE, START_SPEED_SHARE = 0.9, 0.25
+EDGE_M = 0.005
 
 
-class Samples(NamedTuple):
+class Played(NamedTuple):
     place: str  # where in its file, for messages
+    trial: Trial
     t_s: Floats
-    points_m: NDArray[np.complex128]  # x + iy
-    recorded: dict[str, Any] | None = None  # its `trial_start`, if it is from a recording
+    points_m: Points
+    answers_m: dict[str, complex]  # where the fingertip went, by the scene's cue
 
 
-def from_table(
-    path: Path, theirs: Mapping[str, str] = {}, length_unit: str = "m", time_unit: str = "s"
-) -> list[Samples]:
-    """The reaches in the order of the file, moved by whole centimetres to start near (0, 0)."""
-    table = read_table(path, COLUMNS, theirs)
-    t_s = table.numbers("t_s") * SECONDS[time_unit]
-    points_m = (table.numbers("x_m") + 1j * table.numbers("y_m")).astype(np.complex128)
-    points_m *= METRES[length_unit]
-    rows_of: dict[str, list[int]] = {}
-    for row, trial in enumerate(table.text("trial")):
-        rows_of.setdefault(trial.casefold(), []).append(row)
-    starts_m = points_m[[rows[0] for rows in rows_of.values()]]
-    points_m -= np.round(complex(np.median(starts_m.real), np.median(starts_m.imag)), 2)
-    for trial, rows in rows_of.items():
-        _check_times(table, trial, rows, t_s[rows])
-    return [
-        Samples(f"{path}: line {table.lines[rows[0]]}: trial {trial}", t_s[rows], points_m[rows])
-        for trial, rows in rows_of.items()
-    ]
+class Playlist(NamedTuple):
+    reaches: list[Played]
+    left_out: list[str]  # each with its place and its cause
+    notes: list[str]  # of what was assumed or mended
 
 
-def _check_times(table: Table, trial: str, rows: list[int], t_s: Floats) -> None:
-    if len(rows) < MIN_SAMPLES:
-        raise table.error(
-            rows[0], f"trial {trial} has {len(rows)} of the {MIN_SAMPLES} samples that it needs."
+def flaw(t_s: Floats, points_m: Points, limits: Limits) -> str | None:
+    """What makes it no reach, or would end the replay with a safety stop."""
+    if len(t_s) < MIN_SAMPLES:
+        return f"has {len(t_s)} of the {MIN_SAMPLES} samples that it needs"
+    t_s, steps_s, moves_m = t_s - t_s[0], np.diff(t_s), np.diff(points_m)
+    if t_s[-1] > MAX_REACH_S:
+        return f"lasts {t_s[-1]:g} s, past the limit of {MAX_REACH_S:g} s"
+    if (jumps_m := jumpiness_m(t_s, points_m)).max() > MAX_NOISE_M:
+        at = int(jumps_m.argmax())
+        size_mm = 1000 * np.abs(moves_m[at : at + 2]).max()
+        return f"has a jump of the sensor, of {size_mm:.0f} mm after {t_s[at + 1]:.3f} s"
+    is_gap = steps_s > max(MAX_GAP_S, MAX_GAP_STEPS * float(np.median(steps_s)))
+    for at in np.flatnonzero(is_gap & (np.abs(moves_m) > MAX_UNSEEN_M))[:1]:
+        return f"has no samples for {steps_s[at]:.3g} s in mid-movement, after {t_s[at]:.3f} s"
+    speeds_m_s = np.abs(moves_m) / steps_s
+    if speeds_m_s[0] > START_SPEED_SHARE * limits.max_speed_m_s:
+        return f"starts at {speeds_m_s[0]:.3g} m/s, and the handle has to start from rest"
+    if speeds_m_s.max() > SPEED_SHARE * limits.max_speed_m_s:
+        return f"moves at {speeds_m_s.max():.3g} m/s, near or past the rig's speed limit"
+    if not fits(points_m, limits):
+        return (
+            f"spans {np.ptp(points_m.real):.3g} by {np.ptp(points_m.imag):.3g} m, and leaves the "
+            f"rig's workspace ({limits.workspace()})"
         )
-    steps_s = np.diff(t_s)
-    for step in np.flatnonzero(steps_s <= 0)[:1]:
-        raise table.error(
-            rows[step + 1],
-            f"time does not rise within trial {trial}. Sort the rows, remove repeated ones, and "
-            "give each reach a trial number of its own.",
-        )
-    if steps_s.max() > MAX_STEP_S or t_s[-1] - t_s[0] > MAX_REACH_S:
-        raise table.error(
-            rows[steps_s.argmax() + 1],
-            f"trial {trial} lasts {t_s[-1] - t_s[0]:g} s with up to {steps_s.max():g} s between "
-            f"samples; the limits are {MAX_REACH_S:g} s and {MAX_STEP_S} s. If the times are in "
-            "milliseconds, add --time-unit ms.",
-        )
+    return None
 
 
-def from_recording(parts: Sequence[Recording]) -> list[Samples]:
-    """Each reach that turned back, from its go cue to its end."""
-    reaches = []
-    for part in parts:
-        ticks, phases = part.ticks(), part.session["words"]["phase"]
-        outward, back = phases.index("outward"), phases.index("return")
-        ticks = ticks[
-            np.isin(ticks["phase"], (outward, back)) & ticks["fresh"] & (ticks["trial"] > 0)
-        ]
-        commands = np.unique(ticks["command"][ticks["phase"] == back])
-        starts = {e["trial"]: e for e in part.topic("event") if e["kind"] == "trial_start"}
-        for command in commands:
-            own = ticks[slice(*ticks["command"].searchsorted([command, command + 1]))]
-            trial, points_m = int(own["trial"][0]), own["x_m"] + 1j * own["y_m"]
-            reaches.append(
-                Samples(f"{part.path}: trial {trial}", own["asked_s"], points_m, starts[trial])
-            )
-    if not reaches:
-        raise InputError(f"{parts[0].path}: holds no finished reach to play.")
-    return reaches
+def jumpiness_m(
+    t_s: Floats, points_m: Points, max_acceleration_m_s2: float = MAX_ACCELERATION_M_S2
+) -> Floats:
+    """How much further each sample is from the line between its neighbours than a hand can be."""
+    before_s, after_s = t_s[1:-1] - t_s[:-2], t_s[2:] - t_s[1:-1]
+    between_m = (after_s * points_m[:-2] + before_s * points_m[2:]) / (before_s + after_s)
+    return np.abs(points_m[1:-1] - between_m) - max_acceleration_m_s2 * before_s * after_s / 2
+
+
+def fits(points_m: Points, limits: Limits) -> bool:
+    x_m, y_m = points_m.real, points_m.imag
+    return all(
+        limits.contain(at, EDGE_M) for at in ((x_m.min(), y_m.min()), (x_m.max(), y_m.max()))
+    )

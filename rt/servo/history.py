@@ -33,6 +33,7 @@ class History(Struct):
     age_s: float  # of the newest reading
     sampled_s: float
     earliest_s: float  # at which it can have been sampled
+    awaited_s: float  # when the oldest request with no answer was sent
     x_m: float
     y_m: float
     speed_m_s: float
@@ -43,6 +44,8 @@ class History(Struct):
 
 @jit
 def remember(history: History, reading: Input, pose: Pose, out: Output, settings: Settings) -> None:
+    if not history.unanswered:
+        history.awaited_s = reading.asked_s
     if reading.fresh:
         span_s = reading.t_s - history.earliest_s
         explained_m = (history.speed_m_s + MAX_ACCELERATION_M_S2 * span_s / 2) * span_s
@@ -50,7 +53,7 @@ def remember(history: History, reading: Input, pose: Pose, out: Output, settings
         history.jump_m = moved_m - explained_m if history.started else 0.0
         history.started, history.x_m, history.y_m = True, pose.x_m, pose.y_m
         history.sampled_s = reading.asked_s
-        history.earliest_s = reading.asked_s - history.unanswered * settings.period_s
+        history.earliest_s = history.awaited_s
         shoulder, elbow = settings.geometry.shoulder, settings.geometry.elbow
         shoulder_rad = joint_rad(shoulder, reading.shoulder.turns)
         elbow_rad = joint_rad(elbow, reading.elbow.turns)

@@ -17,43 +17,62 @@ class Agenda:
     ) -> None:
         """`earlier` are the rows of a resumed session so far."""
         self._trials, self._retries = trials, retries
-        self._place, self._attempt, self.done = 0, 1, 0
+        self._place, self._attempt, self._skipped = 0, 1, 0
+        self._finished: set[int] = set()
         for row in earlier:
             trial = trials[row["planned_trial"] - 1]
             trial = trial._replace(number=row["trial"], attempt=row["attempt"])
             self.advance(trial, row["outcome"], row["adapted_share"])
-        self._last = len(trials) if max_trials is None else self.done + max_trials
+            if row.get("repeat_asked"):
+                self.repeat(trial)
+        self._most = len(trials) if max_trials is None else self.done + max_trials
+
+    @property
+    def done(self) -> int:
+        return len(self._finished)
 
     @property
     def trial(self) -> Trial | None:
-        """Trials are numbered as they are run, so an early ending leaves no gap."""
-        if self._place == len(self._trials) or self.done >= self._last:
+        """An early ending leaves no gap in the numbers."""
+        if self._place == len(self._trials) or (self.done >= self._most and self._is_new()):
             return None
         trial = self._trials[self._place]
-        number = self.done + 1 if trial.number > 0 else trial.number
-        return trial._replace(number=number, attempt=self._attempt)
+        number = trial.number - self._skipped * (trial.number > 0)
+        return trial._replace(number=number, attempt=max(self._attempt, trial.attempt))
 
-    @property
-    def trials_left(self) -> int:
-        left = sum(trial.number > 0 for trial in self._trials[self._place :])
-        return min(left, self._last - self.done)
+    def to_come(self) -> list[Trial]:
+        """If there are no repeats and no early endings."""
+        numbers, trials = set[int](), []
+        for trial in self._trials[self._place :]:
+            if self.done + len(numbers) >= self._most and trial.number not in numbers:
+                break
+            numbers |= {trial.number} if trial.number > 0 else set()
+            trials.append(trial._replace(number=trial.number - self._skipped * (trial.number > 0)))
+        return trials
 
     def has_given_up(self, trial: Trial, outcome: str) -> bool:
         return outcome in self._retries.outcomes and trial.attempt >= self._retries.max_attempts
 
     def advance(self, trial: Trial, outcome: str, share: float | None = None) -> bool:
         """Go on from an attempt. Returns whether it met its block's criterion."""
+        self.repeat(trial)
         failed = outcome in self._retries.outcomes and not self.has_given_up(trial, outcome)
         if failed or outcome == "stopped":
-            self.repeat(trial)
             return False
         self._place, self._attempt = trial.place + 1, 1
-        self.done = trial.number if trial.number > 0 else self.done
+        self._finished |= {trial.number} if trial.number > 0 else set()
         if trial.exit and share is not None and share >= trial.exit.share:
+            self._skipped += trial.exit.next_place - self._place
             self._place = trial.exit.next_place
             return True
         return False
 
     def repeat(self, trial: Trial) -> None:
         self._place, self._attempt = trial.place, trial.attempt + 1
-        self.done = trial.number - 1 if trial.number > 0 else self.done
+        self._finished.discard(trial.number)
+        if trial.number > 0:
+            self._skipped = self._trials[trial.place].number - trial.number
+
+    def _is_new(self) -> bool:
+        """A replay's schedule has a place for each recorded attempt."""
+        return self._trials[self._place].number - self._skipped not in self._finished

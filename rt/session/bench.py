@@ -1,5 +1,6 @@
 """What a session runs on: the servo, the tracker and the estimators, in real or in virtual time."""
 
+import math
 import time
 from contextlib import ExitStack, closing
 from typing import Protocol
@@ -21,6 +22,7 @@ from .display import Display
 from .plan import Plan
 
 WAIT_MS = 20
+PACED_TURN_S = 0.01  # of the wall clock
 FAULTY_TURN_S = 0.002  # with a fault to come, a virtual session reacts as quickly as a real one
 
 
@@ -49,6 +51,8 @@ class VirtualBench:
         clock, self._emulator = VirtualClock.new(), Emulator(plan.casting, 0.0)
         link = EmulatedLink(self._emulator.adapter, self._emulator.plant, clock)
         self.servo = Servo(plan.rig, clock, Moteus.new(link, plan.rig), real_time=False)
+        self._speed, self._began_s = plan.speed, math.nan
+        self.servo.turn_s = min(self.servo.turn_s, max(PACED_TURN_S * plan.speed, FAULTY_TURN_S))
         if plan.fault.kind:
             self.servo.turn_s = FAULTY_TURN_S
         self.tracker = fastrak.Fastrak(self._emulator.fastrak, plan.rig.tracker_to_workspace)
@@ -58,6 +62,10 @@ class VirtualBench:
 
     def wait(self) -> None:
         self.servo.take_turn()
+        if self._speed < math.inf:
+            self._began_s = time.monotonic() if math.isnan(self._began_s) else self._began_s
+            due_s = self._began_s + self._emulator.now_s() / self._speed
+            time.sleep(max(due_s - time.monotonic(), 0))
 
     def hear(self, topic: str, message: Message) -> None:
         self._emulator.hear(topic, message)

@@ -1,17 +1,15 @@
 """All that is settled before a session starts."""
 
+import math
 import re
-import tempfile
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from importlib.metadata import version
+from functools import cached_property
 from pathlib import Path
-from platform import platform
 from typing import NamedTuple
 
-from ...config.errors import InputError
 from ...config.faults import Injection
 from ...config.protocol import Protocol, Retries
 from ...config.rig import Rig
@@ -20,11 +18,10 @@ from ...devices.emulator import playback
 from ...devices.emulator.emulator import Casting
 from ...devices.emulator.truth import Mind
 from ..recording.layout import FORMAT, describe
+from ..recording.provenance import provenance
 from ..servo.records import TICK_COLUMNS, WORDS
 from ..stream.messages import Message
 from .agenda import Agenda
-
-PROBE_BYTES = 100_000
 
 
 class Earlier(NamedTuple):
@@ -50,8 +47,12 @@ class Plan:
     fast: bool = False
     max_trials: int | None = None  # in this part
     display: str | None = None  # the module that is its process
-    paths: Sequence[playback.Path] = ()  # real reaches to play, one for each trial
+    speed: float = math.inf  # of virtual time, against the wall clock
+    scripts: Sequence[playback.Script] = ()  # real reaches to play, one for each trial
     replay_of: str | None = None  # the name of their file
+    prior_trials: Sequence[Message] = ()  # of that file, before the first that is played
+    left_out: Sequence[str] = ()  # reaches of that file, and why
+    notes: Sequence[str] = ()
     session_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     started: datetime = field(default_factory=lambda: datetime.now().astimezone())
 
@@ -59,11 +60,10 @@ class Plan:
     def part(self) -> int:
         return len(self.earlier.parts) + 1
 
-    @property
+    @cached_property
     def total_trials(self) -> int:
-        """At most: a block may end at its criterion."""
-        agenda = self.agenda()
-        return agenda.done + agenda.trials_left
+        """The number of the last, unless a block ends at its criterion."""
+        return max(self.agenda().done, *(trial.number for trial in self.agenda().to_come()))
 
     @property
     def has_person(self) -> bool:
@@ -71,7 +71,7 @@ class Plan:
 
     def agenda(self) -> Agenda:
         """A replayed hand would only do the same again."""
-        retries = Retries(outcomes=()) if self.paths else self.protocol.retries
+        retries = Retries(outcomes=()) if self.scripts else self.protocol.retries
         return Agenda(self.trials, retries, self.earlier.trials, self.max_trials)
 
     @property
@@ -84,32 +84,22 @@ class Plan:
     @property
     def casting(self) -> Casting:
         return Casting(
-            self.rig, self.seed, self.mind, self.paths, self.fault, self.recording, self.part
+            self.rig, self.seed, self.mind, self.scripts, self.fault, self.recording, self.part
         )
-
-    def require_writable_folder(self) -> None:
-        try:
-            self.out.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryFile(dir=self.out) as probe:
-                probe.write(bytes(PROBE_BYTES))
-        except OSError as error:
-            cause = "It is a file" if isinstance(error, FileExistsError) else error.strerror
-            raise InputError(
-                f"--out {self.out}: cannot write there. {cause}. Choose another folder."
-            ) from error
 
     def describe(self, is_emulated: bool) -> Message:
         """The `session` message, as far as it is known before the handle is docked."""
         emulated = "mouse" if self.rig.has_mouse else "simulated"
         return {
             "format": FORMAT,
-            "software": version("reachloop"),
-            "platform": platform(),
+            **provenance(),
             "started": self.started.isoformat(timespec="seconds"),
             "participant": self.participant,
             "simulated": is_emulated,
-            "source": "replayed" if self.paths else emulated if is_emulated else "measured",
+            "source": "replayed" if self.scripts else emulated if is_emulated else "measured",
             "replay_of": self.replay_of,
+            "left_out": list(self.left_out),
+            "prior_trials": list(self.prior_trials),
             "virtual_time": self.fast,
             "seed": self.seed,
             "planned_trials": self.total_trials,

@@ -41,19 +41,27 @@ def resumption(last: Recording, out: Path) -> dict[str, Any]:
 def _earlier(last: Recording, out: Path) -> Earlier:
     """The results are computed again, since a killed session may not have stored its last."""
     fold, results, ticks, lasted_s, t_ns = Fold(last.session), Results(), 0, 0.0, 0
-    for topic, message in last.messages():
+    is_asked_again = False
+    for topic, message in last.batched("event"):
         results += fold.feed(topic, message)
         t_ns = message["t_ns"]
+        if message.get("kind") == "trial_start" or message.get("action") == "repeat":
+            is_asked_again = message.get("accepted", False)
         if topic == "kinematics":
             ticks += len(message["rows"])
             lasted_s = float(message["rows"]["t_s"][-1]) + 1 / last.session["rig"]["rate_hz"]
+    if last.state == "damaged":
+        raise InputError(f"{last.shortfall} What came after is not known, so it cannot be resumed.")
     results += fold.abandon(t_ns)
+    rows = last.session["trials"] + [row for topic, row in results if topic == "trial"]
+    if is_asked_again:  # by the operator, who then stopped before it was
+        rows[-1] = rows[-1] | {"repeat_asked": True}
     parts: list[Any] = [
         *last.session["earlier_parts"],
         {"path": last.path.name, "ticks": ticks, "s": lasted_s},
     ]
     return Earlier(
         parts=[p | {"path": os.path.relpath(last.path.parent / p["path"], out)} for p in parts],
-        trials=last.session["trials"] + [row for topic, row in results if topic == "trial"],
+        trials=rows,
         beliefs=last.session["beliefs"] + [row for topic, row in results if topic == "belief"],
     )

@@ -25,6 +25,7 @@ from .connection import port_paths
 from .operator import Operator, Unattended
 from .outlet import Listener, Outlet
 from .plan import Plan
+from .room import require_room
 from .session import Session
 from .trials import run_trials
 
@@ -68,10 +69,11 @@ def run_session(
         "stop_reason": stop_reason,
         "explanation": _explain(stop_reason, session, recorder),
         "trials": agenda.done,
-        "trials_left": agenda.trials_left,
+        "trials_left": len({trial.number for trial in agenda.to_come() if trial.number > 0}),
         "outcomes": Counter(trial["outcome"] for trial in outlet.trials if trial["trial"] > 0),
         "paused_trials": sum(bool(trial["pauses"]) for trial in outlet.trials),
         "garbled_lines": int(session.newest["garbled_lines"]),
+        "left_out": list(plan.left_out),
         "seed": plan.seed,
         "duration_s": round(session.t_s, 3),
         **session.timing.report(),
@@ -80,11 +82,13 @@ def run_session(
 
 
 def _check(plan: Plan, operator: Operator) -> None:
-    if not (plan.paths or plan.has_person):
+    if not (plan.scripts or plan.has_person):
         require_within_reach(plan.rig, hand_positions(plan.protocol))
-    plan.require_writable_folder()
+    require_room(plan)
     for doubt in doubts(plan.protocol):
         operator.tell(f"Check the unit: {doubt}")
+    for note in (*plan.notes, *(f"{reach}: left out." for reach in plan.left_out)):
+        operator.tell(note)
     if not plan.fast:
         for finding in findings(port_paths(plan.rig)):
             operator.tell(finding)
@@ -132,5 +136,7 @@ def _estimate_from_recording(outlet: Outlet) -> None:
     outlet.recorder.wait_until_written()
     recording = Recording(outlet.recorder.path)
     fold = Fold(recording.session)
-    for result in [result for message in recording.messages() for result in fold.feed(*message)]:
+    for result in [
+        result for message in recording.batched("event") for result in fold.feed(*message)
+    ]:
         outlet.emit_result(*result)

@@ -45,7 +45,7 @@ class Session:
         self.plan, self.outlet, self._bench, self._operator = plan, outlet, bench, operator
         self.display, self.wishes = bench.display, Wishes()
         self.fingertip, self.timing = Fingertip(plan.rig.tracker), Timing()
-        self._needs_fingertip = plan.protocol.uses_fingertip and not plan.paths
+        self._needs_fingertip = any(len(trial.steps) > 1 for trial in plan.trials)
         self.trial, self.attempts, self.t_s, self.t_ns = 0, 0, 0.0, 0
         self.pauses: list[str] = []  # their causes, on this trial
         self.newest: Any = np.zeros(1, TICK_COLUMNS)[0]

@@ -45,6 +45,7 @@ def _run(session: Session, trial: Trial) -> str:
         reference_gain_n_s_m=trial.reference_gain_n_s_m,
         start_m=trial.start_m,
         target_m=trial.target_m,
+        probes_m={step.kind: at_m for step, at_m in trial.steps[1:]},
     )
     outcome, speed = "stopped", None
     try:

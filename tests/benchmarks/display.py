@@ -7,7 +7,7 @@ import numpy as np
 from desktop import Desktop
 from running import Running
 
-HARMS, AFTER_HARM_S = 5, 0.25
+HARMS = 5
 
 
 def cursor_age(options):
@@ -47,15 +47,13 @@ def _with_link(options, link):
         within = ticks[np.any([ticks.t_ns.between(*span) for span in spans_ns], axis=0)]
         return within.missed.sum(), len(within)
 
-    for what, spans_ns, most in (
-        ("with the display running", [(0, calm_ns)], 0.001),
-        (
-            f"in the {AFTER_HARM_S} s after it is killed or frozen",
-            [(t, t + AFTER_HARM_S * 1e9) for t, _ in harms],
-            0,
-        ),
-        ("from then until it has restarted and the session goes on", harms, 0.001),
+    # The pseudo-terminal loses a tick now and then by itself, so only the other link can show none.
+    most = 0.001 if link == "terminals" else 0
+    for what, spans_ns in (
+        ("with the display running", [(0, calm_ns)]),
+        ("from killing or freezing it until the session goes on", harms),
     ):
         count, total = missed(spans_ns)
-        target = f"≤ {most:.1%}" if most else "none"
-        yield f"missed ticks {what}", f"{count} of {total}", target, count <= most * total
+        allowed = (most if spans_ns is harms else 0.001) * total
+        target = "≤ 0.1%" if allowed else "none"
+        yield f"missed ticks {what}", f"{count} of {total}", target, count <= allowed

@@ -14,6 +14,7 @@ from pathlib import Path
 import accuracy
 import display
 import real_time
+import recordings
 import safety
 import speed
 
@@ -24,6 +25,8 @@ BENCHMARKS = {
     "replay": accuracy.real_reaches,
     "learning": accuracy.learning,
     "safety": safety.under_stress,
+    "long": recordings.long_sessions,
+    "crash": recordings.crashes,
     "timing": real_time.timing,
     "display": display.cursor_age,
     "rates": real_time.rates,

@@ -69,10 +69,14 @@ def commands(options):
     )
     size = f"{result.path.stat().st_size / 1e6:.0f} MB"
     yield f"its recording, of {lasted_s / 60:.0f} minutes", size, "", True
-    took_s = _median_s(options, "replay", result.path, "--verify")
-    yield "`replay --verify` of that", f"{took_s:.1f} s", "", True
-    took_s = _median_s(options, "export", result.path, "--out", options.out / "csv{run}")
-    yield "`export` of that", f"{took_s:.1f} s", "", True
+    (table := options.out / "trials.csv").write_text(
+        "gain_n_s_m\n" + "".join(f"{n / 4000}\n" for n in range(100_000))
+    )
+    for what, protocol in (
+        ("`haith2008`", "haith2008"),
+        ("a table of 100,000 different trials", table),
+    ):
+        yield f"`check` of {what}", f"{_median_s(options, 'check', protocol):.1f} s", "", True
     for reaches in (10, 1000):
         table = options.out / f"{reaches}.csv"
         _made_up_reaches(reaches).to_csv(table, index=False)

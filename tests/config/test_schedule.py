@@ -5,6 +5,8 @@ import pytest
 from harness import reaches
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reachloop.config.check import check_protocol
+from reachloop.config.errors import InputError
 from reachloop.config.schedule import schedule
 from reachloop.config.sense import contradictions, doubts
 
@@ -75,7 +77,7 @@ def test_any_size_ramps_from_the_block_before_and_a_catch_trial_keeps_its_own():
     [
         ({"clamp_deg": 15}, "does nothing without feedback"),
         ({"distance_m": 0.1}, "does nothing without directions_deg"),
-        ({"until": {"share": 0.5, "least_trials": 1}}, "needs a gain"),
+        ({"until": {"share": 0.5, "least_trials": 1}}, "needs one gain"),
     ],
 )
 def test_a_key_that_would_do_nothing_is_an_error(block, words):
@@ -92,9 +94,57 @@ def test_a_key_that_would_do_nothing_is_an_error(block, words):
         ({"cursor_shift_m": 0.0002}, "less than a millimetre"),
         ({"field": {"kind": "outward", "gain_n_s_m": 30}, "ramp": True}, None),
         ({"feedback": "clamp", "clamp_deg": 1.75, "directions_deg": [0, 3]}, None),
-        ({"conditions": [{"field": CURL | {"gain_n_s_m": gain}} for gain in (0.6, 30)]}, None),
+        (
+            {
+                "conditions": [{"field": CURL | {"gain_n_s_m": gain}} for gain in (0.6, 30)],
+                "table": "t",
+            },
+            None,
+        ),
+        (
+            {"conditions": [{"field": CURL | {"gain_n_s_m": gain}} for gain in (0.3, -30)]},
+            "write 30",
+        ),
     ],
 )
 def test_a_number_in_another_unit_is_pointed_out(block, words):
     found = doubts(reaches({"trials": 50} | block))
     assert [words in doubt for doubt in found] == [True] * bool(words)
+
+
+def test_a_ramp_takes_its_conditions_along_and_needs_one_place_to_start():
+    mixed = {
+        "trials": 4,
+        "ramp": True,
+        "shuffle": False,
+        "conditions": [{"field": CURL}, {"rotation_deg": 8}],
+    }
+    given = [t.perturbation for t in schedule(reaches(mixed), 0)]
+    assert [(p.gain_n_s_m, p.rotation_deg) for p in given] == [(3, 0), (0, 4), (9, 0), (0, 8)]
+    assert "no one place" in next(
+        contradictions(reaches(mixed | {"shuffle": True}, {"trials": 2, "ramp": True}))
+    )
+    clamped = {"trials": 1, "feedback": "clamp", "rotation_deg": 30}
+    assert not any(
+        t.perturbation.rotation_deg
+        for t in schedule(reaches(clamped, {"trials": 3, "ramp": True}), 0)
+    )
+
+
+def test_a_field_that_fades_is_checked_at_the_next_blocks_targets(rig):
+    near = {"trials": 1, "target_m": (0, 0.06), "field": {"kind": "spring", "stiffness_n_m": 600}}
+    check_protocol(reaches(near, {"trials": 9}), rig, "p")
+    with pytest.raises(InputError, match=r"as its ramp starts.*40 N"):
+        check_protocol(reaches(near, {"trials": 9, "ramp": True}), rig, "p")
+
+
+def test_catch_trials_never_crowd_out_a_condition():
+    block = {
+        "conditions": [{"rotation_deg": n} for n in range(6)],
+        "catch": {"every": 3, "field": "channel"},
+    }
+    with pytest.raises(ValueError, match="needs 9 trials"):
+        reaches(block | {"trials": 8})
+    assert {t.perturbation.rotation_deg for t in schedule(reaches(block | {"trials": 9}), 0)} == {
+        *range(6)
+    }

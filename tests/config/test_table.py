@@ -48,7 +48,7 @@ def test_a_table_as_people_save_it_gives_the_same_values(tmp_path, saved):
         (CLEAN.replace("0.5,", "inf,"), "line 3: 't_s' is 'inf'"),
         (CLEAN.replace("0.5,", ","), "line 3: 't_s' is empty"),
         (CLEAN.replace("0.5,", "0,5,"), "line 3: has 4 cells"),
-        (CLEAN + "3,0.", "line 4: has 2 cells"),
+        (CLEAN + "3,0.\n", "line 4: has 2 cells"),
         ("trial;t_s;x_m\n1;1,250;0\n", "decimals or thousands"),
         ("trial;t_s;x_m\n1;1.250,5;0\n", "decimals or thousands"),
     ],

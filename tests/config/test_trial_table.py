@@ -63,7 +63,8 @@ def test_each_row_is_a_trial(tmp_path):
         CLEAN.replace("gain_n_s_m", "Gain (N·s/m)")
         .replace("curl", " Curl")
         .replace("trial", "TRIAL"),
-        "Pilot 3, second try\n\n" + CLEAN.replace("\n", "\n,,,\n\n"),
+        "Trial list for the block with a field, rotation_deg, and feedback\n\n"
+        + CLEAN.replace("\n", "\n,,,\n\n"),
         "".join(f",{line},\n" for line in CLEAN.splitlines()),
     ],
 )
@@ -79,6 +80,7 @@ def test_a_workbook(tmp_path):
     ("change", "message"),
     [
         (lambda book: book.active.cell(5, 5, "=25/2"), "E5 has a formula, but no result"),
+        (lambda book: book.active.merge_cells("D4:D5"), "D4:D5 are merged"),
         (lambda book: book.copy_worksheet(book.active), "both hold a table"),
         (lambda book: book.active.cell(5, 5, "#REF!"), "line 5: 'gain_n_s_m' is '#REF!'"),
     ],
@@ -125,3 +127,15 @@ def test_too_many_trials_are_refused_before_any_is_made(tmp_path, monkeypatch):
     monkeypatch.setattr("reachloop.config.loader._row", None)
     with pytest.raises(InputError, match="more than the 100000 rows"):
         trials_of(tmp_path, "gain_n_s_m\n" + "1\n" * 100_001)
+
+
+def test_practice_holds_for_its_block_and_the_protocols_break_comes_once(tmp_path):
+    (tmp_path / "rows.csv").write_text("block,practice,gain_n_s_m\np,yes,0\n,,0\nA,,5\n")
+    text = """steps = [{ kind = "reach", target_m = [0, 0.1] }]
+    blocks = [{ name = "first", trials = 1 }, { table = "rows.csv", break_s = 60 }]"""
+    assert [(t.number, t.break_s) for t in trials_of(tmp_path, text, "p.toml")] == [
+        (1, 0),
+        (-1, 60),
+        (-2, 0),
+        (2, 0),
+    ]

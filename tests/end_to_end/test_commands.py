@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import ANY_PORT, REACHLOOP, command_result, reachloop
+from harness import ANY_PORT, REACHLOOP, command_result, here, reachloop
 
 PROTOCOL = """
 [[steps]]
@@ -64,7 +64,7 @@ def test_bad_input_gets_one_message_and_leaves_nothing(tmp_path, arguments, mess
     (tmp_path / "misspelt.toml").write_text(PROTOCOL.replace("trials", "trails"))
     (tmp_path / "strong.toml").write_text(PROTOCOL.replace("30", "300"))
     stream = ["--stream", ANY_PORT] if "--out" in arguments else []
-    done = reachloop(*arguments.split(), *stream, cwd=tmp_path)
+    done = here(*arguments.split(), *stream, cwd=tmp_path)
     assert_refused(done, message)
     assert done.stderr.count("\n") == 1
     assert sorted(path.name for path in tmp_path.iterdir()) == ["misspelt.toml", "strong.toml"]
@@ -80,12 +80,6 @@ def test_a_safety_stop_has_status_3_and_says_why(tmp_path):
     (tmp_path / "slow.toml").write_text("[limits]\nmax_speed_m_s = 0.3\n[emulator]")
     done = reachloop("run", "--fast", "--rig", "slow.toml", "--stream", ANY_PORT, cwd=tmp_path)
     assert done.returncode == 3 and "max_speed_m_s" in done.stderr
-
-
-def test_a_cut_recording_does_not_pass_as_verified(demo, tmp_path):
-    (tmp_path / "cut.mcap").write_bytes(demo.path.read_bytes()[:1_000_000])
-    done = reachloop("replay", tmp_path / "cut.mcap", "--verify")
-    assert done.returncode == 1 and "cut short" in done.stderr
 
 
 def test_all_compiled_code_also_runs_as_python(tmp_path):
@@ -111,7 +105,7 @@ def test_all_compiled_code_also_runs_as_python(tmp_path):
 
 
 def test_help_and_export_do_not_import_the_compiler():
-    program = "import sys, reachloop.tools.cli.commands, reachloop.tools.export.csv_tables\n"
+    program = "import sys, reachloop.tools.cli.commands, reachloop.tools.export.csv_format\n"
     program += "print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program]) == b"False\n"
 

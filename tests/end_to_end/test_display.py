@@ -10,7 +10,9 @@ from harness import command_result, reachloop, wait_for
 from running import Running
 
 YELLOW, WHITE = (0xF0, 0xE4, 0x42), (255, 255, 255)
-PATIENT = "[drives]\nwatchdog_s = 5\n[limits]\nlost_after_s = 5\nstale_after_s = 0.05\n"
+PATIENT = (
+    "[drives]\nwatchdog_s = 5\n[limits]\nlost_after_s = 5\nmax_jump_m = 0.1\nstale_after_s = 0.05\n"
+)
 STUDY = """
 [[steps]]
 kind = "reach"

@@ -1,13 +1,16 @@
 """Real processes over real pseudo-terminals. Nothing here asserts how long anything took."""
 
+import json
 import os
+import random
 import signal
+import subprocess
 from pathlib import Path
 
 import msgpack
 import psutil
 import pytest
-from harness import UNPRIVILEGED, command_result, wait_for
+from harness import ANY_PORT, REACHLOOP, UNPRIVILEGED, Result, command_result, wait_for
 from reachloop.rt.recording.reader import Recording
 from reachloop.rt.replay.verify import verify
 from running import Running
@@ -79,18 +82,38 @@ def test_the_session_does_not_go_on_unwatched(start, how):
     assert running.finish(3).summary["stop_reason"] == "terminal_lost"
 
 
-def test_a_killed_session_leaves_its_data_and_no_process(start):
-    running = start()
-    running.until("trial")
-    (path,) = running.folder.glob("*.mcap")
-    wait_for(lambda: Recording(path).topic("trial"))
+@pytest.mark.parametrize("seed", range(3))
+def test_a_session_killed_at_any_moment_leaves_its_data_and_no_process(start, seed):
+    """How little is lost depends on the machine, and is measured by `./dev bench crash`."""
+    running, moment_s = start(), random.Random(seed).uniform(0, 3.5)
+    running.until("kinematics", lambda message: message["t_s"][-1] >= moment_s)
     children = running.process.children()
     running.process.kill()
     wait_for(
         lambda: all(not c.is_running() or c.status() == psutil.STATUS_ZOMBIE for c in children)
     )
-    verdict = verify([Recording(path)])
-    assert verdict.difference is None and verdict.trials >= 1
+    (path,) = running.folder.glob("*.mcap")
+    ticks, heard = (recording := Recording(path)).ticks(), running.heard["kinematics"]
+    assert verify([recording]).difference is None and recording.state == "cut short"
+    assert ticks["tick"].tolist() == list(range(len(ticks)))
+    streamed = {
+        tick: y_m
+        for message in heard
+        for tick, y_m in zip(message["tick"], message["y_m"], strict=True)
+    }
+    assert all(ticks["y_m"][tick] == y_m for tick, y_m in streamed.items() if tick < len(ticks))
+
+
+def test_a_disk_that_fills_stops_the_session_and_what_was_written_resumes(tmp_path, demo):
+    command = ["prlimit", "--fsize=1500000", REACHLOOP, "run", "--fast", "--seed", "1", "--json"]
+    done = subprocess.run(
+        [*command, "--out", tmp_path, "--stream", ANY_PORT], capture_output=True, check=False
+    )
+    first = Result(json.loads(done.stdout))
+    assert (done.returncode, first.summary["stop_reason"]) == (3, "recording_failed")
+    ticks = first.recording.ticks().tobytes()
+    assert ticks and demo.recording.ticks().tobytes().startswith(ticks)
+    assert command_result("run", "--resume", first.path, "--fast").summary["trials"] == 7
 
 
 def test_killed_estimators_are_restarted_and_catch_up_and_a_newcomer_hears_it_all(start):

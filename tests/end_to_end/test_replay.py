@@ -1,7 +1,10 @@
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
-from harness import command_result, playback_errors, reachloop, rms
+from harness import changed, command_result, here, playback_errors, reaches, rms, simulate
+from reachloop.rt.replay.verify import verify
 from scipy.interpolate import CubicSpline
 
 
@@ -54,22 +57,65 @@ def test_a_recordings_reaches_play_again_with_their_own_gains_or_with_others(dem
     assert other.table("trial").gain_n_s_m.tolist() == [0] * 7
 
 
-@pytest.mark.parametrize(
-    ("spoil", "message"),
-    [
-        (lambda t: t.assign(x_m=1000 * t.x_m, y_m=1000 * t.y_m), "--length-unit"),
-        (lambda t: t.assign(t_s=1000 * t.t_s), "--time-unit ms"),
-        (lambda t: t.assign(y_m=-t.y_m), "along +y"),
-        (lambda t: t.assign(trial=1), "line 62: time does not rise"),
-        (lambda t: t.assign(x_m=t.x_m + 0.1 * (t.index == 30)), "jump of the sensor"),
-        (lambda t: t.assign(y_m=t.y_m + 0.6 * t.t_s.clip(upper=0.1)), "start from rest"),
-        (lambda t: t[:62], "trial 1 has 2 of the 4 samples"),
-    ],
-)
-def test_a_table_that_no_hand_could_make_is_refused(tmp_path, spoil, message):
-    spoil(made_up()).to_csv(tmp_path / "table.csv", index=False)
-    done = reachloop("replay", "table.csv", cwd=tmp_path)
-    assert done.returncode == 2 and message in done.stderr
+def test_a_recording_replays_with_its_answers_from_a_chosen_trial_at_a_chosen_speed(demo, tmp_path):
+    options = "--from-trial", 5, "--trials", 2, "--speed", 40, "--out", tmp_path
+    began_s, result = time.monotonic(), command_result("replay", demo.path, *options)
+    assert time.monotonic() - began_s > result.summary["duration_s"] / 40
+    again, first = result.table("trial"), demo.table("trial")[4:6]
+    assert again.trial.tolist() == [5, 6] and set(again.source) == {"replayed"}
+    for name in ("reach_error_m", "visual_bias_m", "proprio_bias_m", "r_v_m", "r_y_m"):
+        assert again[name].tolist() == pytest.approx(first[name], abs=5e-4)
+    assert verify([result.recording]).difference is None
+
+
+def test_another_field_on_the_same_movements_with_practice_channels_and_a_lapse(tmp_path, rig):
+    blocks = (
+        {"trials": 1, "practice": True},
+        {"trials": 4, "catch": {"every": 2, "field": "channel"}},
+    )
+    lapsing = changed(rig, emulator={"person": {"lapses": [("no-movement", 3)]}})
+    first = simulate(tmp_path, reaches(*blocks, reach={"target_m": (0.1, 0.1)}), rig=lapsing)
+    same = command_result("replay", first.path, "--fast", "--out", tmp_path)
+    assert "trial 3, attempt 1, has no reach" in same.summary["left_out"][0]
+    kept = first.table("trial").query("outcome == 'ok'")
+    assert same.table("trial")[["trial", "attempt", "field"]].equals(
+        kept[["trial", "attempt", "field"]].reset_index(drop=True)
+    )
+    other = tmp_path / "other.csv"
+    other.write_text("field,gain_n_s_m\n" + "curl,-12\n" * 4)
+    result = command_result("replay", first.path, "--protocol", other, "--fast", "--out", tmp_path)
+    out = result.samples().query("phase == 'outward' and trial > 0")
+    assert np.allclose(out.fx_n + 1j * out.fy_n, -12j * (out.vx_m_s + 1j * out.vy_m_s))
+    assert result.table("trial").reach_error_m.tolist() == pytest.approx(
+        kept.reach_error_m, abs=2e-4
+    )
+
+
+def test_reaches_in_any_direction_get_their_field_and_a_jump_is_left_out(tmp_path):
+    one = made_up(1)
+    at_m = one.x_m - one.x_m[0] + 1j * (one.y_m - one.y_m[0])
+    turned = [(0.3 + 1.5 * at_m * np.exp(1j * np.radians(45 * n + 10))) for n in range(8)]
+    table = pd.concat(
+        one.assign(trial=n, x_m=np.real(z), y_m=np.imag(z)) for n, z in enumerate(turned, 1)
+    )
+    table.loc[(table.trial == 3) & (table.index > 30), "x_m"] += 0.03
+    table.to_csv(tmp_path / "t.csv", index=False)
+    result = command_result("replay", tmp_path / "t.csv", "--fast", "--out", tmp_path)
+    (left_out,), trials = result.summary["left_out"], result.table("trial")
+    assert "line 122: trial 3 has a jump of the sensor" in left_out
+    assert trials.trial.tolist() == [1, 2, 4, 5, 6, 7, 8] and set(trials.outcome) == {"ok"}
+    ahead = np.exp(1j * np.radians(45 * (result.samples().trial + 1)))
+    out = result.samples().assign(ahead=ahead).query("phase == 'outward'")
+    forward_m_s = np.real((out.vx_m_s + 1j * out.vy_m_s) / out.ahead).clip(0)
+    assert np.allclose(out.field_x_n + 1j * out.field_y_n, 30j * out.ahead * forward_m_s)
+
+
+@pytest.mark.parametrize("name", ["S4.txt", "S5.txt"])
+def test_a_real_continuous_log_is_refused_with_both_causes(real_reaches, name):
+    log = real_reaches.parents[1] / "farajian2020-probing" / name
+    done = here("replay", log, "--column=t_s=Time", "--column=x_m=Px", "--column=y_m=Py")
+    assert done.returncode == 2 and "continuous log needs a trial column" in done.stderr
+    assert "names 15 columns but the rows have 21" in done.stderr
 
 
 def test_a_trial_that_goes_on_after_its_return_is_played_to_its_end(tmp_path):

@@ -3,7 +3,7 @@ import shlex
 
 import pandas as pd
 import pytest
-from harness import ANY_PORT, Result, command_result, reachloop, simulate
+from harness import ANY_PORT, Result, command_result, here, simulate
 from reachloop.config.adaptation import Assumptions
 from reachloop.config.faults import parse_fault
 from reachloop.estimators.adaptation.learner import bayesian
@@ -11,7 +11,7 @@ from reachloop.estimators.adaptation.tracker import Observation, new_tracker, up
 
 
 def exported(path, folder):
-    assert reachloop("export", path, "--out", folder).returncode == 0
+    assert here("export", path, "--out", folder).returncode == 0
     return pd.read_csv(folder / "samples.csv"), pd.read_csv(folder / "trials.csv", engine="pyarrow")
 
 
@@ -29,7 +29,7 @@ def assert_beliefs_are_one_trackers(trials):
 
 def test_the_printed_command_goes_on_and_the_parts_are_one_session(tmp_path, demo):
     options = "--fast", "--seed", 1, "--stream", ANY_PORT, "--out", tmp_path / "my data"
-    stopped = reachloop("run", "--fault", "motor-fault@38", *options, "--json")
+    stopped = here("run", "--fault", "motor-fault@38", *options, "--json")
     first = Result(json.loads(stopped.stdout))
     assert (stopped.returncode, first.summary["trials"]) == (
         3,
@@ -37,7 +37,7 @@ def test_the_printed_command_goes_on_and_the_parts_are_one_session(tmp_path, dem
     ) and "gate driver" in stopped.stderr
     before = first.path.read_bytes()
     _, *command = shlex.split(stopped.stderr.partition("To go on: ")[2])
-    second = Result(json.loads(reachloop(*command, "--json").stdout))
+    second = Result(json.loads(here(*command, "--json").stdout))
     assert (second.summary["trials"], first.path.read_bytes()) == (7, before)
 
     samples, trials = exported(first.path, tmp_path / "tables")
@@ -56,10 +56,12 @@ def test_the_printed_command_goes_on_and_the_parts_are_one_session(tmp_path, dem
         second.truth("participant").visual_bias_m[0] == first.truth("participant").visual_bias_m[0]
     )
 
-    verdict = json.loads(reachloop("replay", first.path, "--verify", "--json").stdout)
+    verdict = json.loads(here("replay", first.path, "--verify", "--json").stdout)
     assert (verdict["verified"], verdict["trials"]) == (True, 8)
-    assert command_result("replay", second.path, "--fast", "--out", tmp_path).summary["trials"] == 8
-    assert "no more to run" in reachloop("run", "--resume", first.path, "--fast").stderr
+    assert command_result("replay", second.path, "--fast", "--out", tmp_path).summary[
+        "outcomes"
+    ] == {"ok": 8}
+    assert "no more to run" in here("run", "--resume", first.path, "--fast").stderr
 
 
 def test_a_killed_session_resumes_into_another_folder_and_again(tmp_path, demo):
@@ -71,15 +73,15 @@ def test_a_killed_session_resumes_into_another_folder_and_again(tmp_path, demo):
     third = command_result("run", "--resume", second.path, "--fast")
     _, trials = exported(third.path, tmp_path / "tables")
     assert trials.trial[trials.outcome == "ok"].tolist() == [1, 2, 3, 4, 5, 6, 7]
-    assert reachloop("replay", third.path, "--verify").returncode == 0
+    assert here("replay", third.path, "--verify").returncode == 0
     killed.unlink()
-    assert "killed.mcap, which is missing" in reachloop("export", third.path).stderr
+    assert "killed.mcap, which is missing" in here("export", third.path).stderr
 
 
 @pytest.mark.parametrize("other", [["--seed", "2"], ["--participant", "x"], ["haith2008"]])
 def test_a_resumed_session_stays_the_same_session(tmp_path, other):
     first = simulate(tmp_path, fault=parse_fault("unplug@1"))
-    done = reachloop("run", "--resume", first.path, "--fast", *other)
+    done = here("run", "--resume", first.path, "--fast", *other)
     assert done.returncode == 2 and "is not this session's" in done.stderr
 
 
@@ -90,4 +92,4 @@ def test_two_continuations_of_one_part_are_never_silently_one(tmp_path):
     )
     command_result("run", "--resume", first.path, "--fast", "--trials", 2)
     elsewhere.path.rename(tmp_path / "moved.mcap")
-    assert "both go on from the same point" in reachloop("export", first.path).stderr
+    assert "both go on from the same point" in here("export", first.path).stderr

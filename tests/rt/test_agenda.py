@@ -164,7 +164,7 @@ def test_with_a_person_instructions_and_a_hopeless_trial_wait_for_the_operator(
 
 @pytest.mark.parametrize(
     ("learner", "least", "lasted"),
-    [("bayesian", 2, range(3, 20)), ("bayesian", 25, [25]), ("none", 39, [39, 40])],
+    [("bayesian", 2, range(3, 20)), ("bayesian", 25, [25]), ("none", 2, [40])],
 )
 def test_a_block_ends_at_its_criterion_and_the_decision_is_recorded(
     tmp_path, learner, least, lasted
@@ -199,3 +199,20 @@ def test_a_resumed_session_remembers_practice_repeats_and_an_early_ending(tmp_pa
         (done + n, 1, 10 * n) for n in (1, 2, 3)
     ]
     assert verify([first.recording, second.recording]).difference is None
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_somebody_who_does_not_adapt_to_a_rotation_gets_no_credit(tmp_path, seed):
+    block = {"trials": 25, "rotation_deg": 30, "until": {"share": 0.3, "least_trials": 2}}
+    assert simulate(tmp_path, reaches(block), seed, learner="none").summary["trials"] == 25
+
+
+def test_a_repeat_that_was_asked_for_outlasts_a_stop(tmp_path):
+    first = operated(tmp_path, (2, "reach", 0, "pause_after"), (2, "paused", 1, "repeat stop"))
+    second = Result(
+        run_session(replace(make_plan(tmp_path), **resumption(first.recording, tmp_path)))
+    )
+    assert (
+        attempts(second) == [(2, 2), (3, 1)]
+        and verify([first.recording, second.recording]).difference is None
+    )

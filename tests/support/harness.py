@@ -1,10 +1,12 @@
 """Sessions, as the tests and the benchmarks start them and read them."""
 
+import io
 import json
 import os
 import subprocess
 import sys
 import time
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +19,7 @@ from reachloop.devices.emulator.truth import Mind
 from reachloop.rt.recording.reader import Recording
 from reachloop.rt.session.plan import Plan
 from reachloop.rt.session.run import NOBODY, run_session
+from reachloop.tools.cli.main import run_command
 from scipy.interpolate import CubicSpline
 
 REACHLOOP = str(Path(sys.executable).with_name("reachloop"))
@@ -75,8 +78,22 @@ def reachloop(*arguments, **options):
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
 
+def here(*arguments, cwd="."):
+    """Like `reachloop`, but in this process, which saves seconds of loading."""
+    with (
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as err,
+        chdir(cwd),
+        pytest.raises(SystemExit) as ended,
+    ):
+        run_command(list(map(str, arguments)))
+    return subprocess.CompletedProcess(arguments, ended.value.code, out.getvalue(), err.getvalue())
+
+
 def command_result(*arguments):
-    done = reachloop(*arguments, "--json", "--stream", ANY_PORT)
+    done = (here if "--fast" in arguments else reachloop)(
+        *arguments, "--json", "--stream", ANY_PORT
+    )
     assert done.returncode == 0, done.stderr
     return Result(json.loads(done.stdout))
 

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import pandas as pd
 import pytest
-from harness import command_result, reachloop
+from harness import command_result, here
 from reachloop.config.check import check_protocol
 from reachloop.config.loader import load_protocol
 from reachloop.config.sense import doubts
@@ -16,9 +16,9 @@ TEMPLATE = files("reachloop.config") / "study"
 
 def test_from_an_empty_folder_to_a_trial_table(tmp_path):
     study = tmp_path / "my study"
-    assert reachloop("init", study).returncode == 0
-    assert "exists already" in reachloop("init", study).stderr
-    checked = reachloop(
+    assert here("init", study).returncode == 0
+    assert "exists already" in here("init", study).stderr
+    checked = here(
         "check", "protocol.toml", "--rig", "rig.toml", "--plot", "s.svg", "--json", cwd=study
     )
     report = json.loads(checked.stdout)
@@ -34,7 +34,7 @@ def test_from_an_empty_folder_to_a_trial_table(tmp_path):
         "--out",
         study,
     )
-    assert reachloop("export", result.path, "--out", study / "tables").returncode == 0
+    assert here("export", result.path, "--out", study / "tables").returncode == 0
     trials, planned = (
         pd.read_csv(study / "tables/trials.csv", dtype={"participant": str}),
         pd.DataFrame(report["schedule"]),
@@ -68,5 +68,5 @@ def test_check_points_out_a_gain_in_the_wrong_unit(tmp_path):
     (tmp_path / "p.toml").write_text(text)
     assert (
         "blocks[3]: gain_n_s_m = 0.3 is too weak to feel. If that is N per cm/s, write 30."
-        in reachloop("check", tmp_path / "p.toml").stdout
+        in here("check", tmp_path / "p.toml").stdout
     )

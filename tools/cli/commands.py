@@ -21,7 +21,7 @@ app = typer.Typer(
 Learner = StrEnum("Learner", ["bayesian", "mle", "none"])
 LengthUnit = StrEnum("LengthUnit", ["m", "cm", "mm"])
 TimeUnit = StrEnum("TimeUnit", ["s", "ms"])
-Format = StrEnum("Format", ["csv"])
+Format = StrEnum("Format", ["csv", "parquet", "mat", "bids", "xlsx"])
 
 Rig = Annotated[str | None, Option(metavar="FILE|NAME", help="By default `emulator`.")]
 Participant = Annotated[
@@ -119,7 +119,10 @@ def run(
 def replay(
     file: Annotated[Path, Argument(help="A recording, or a table with trial, t_s, x_m and y_m.")],
     verify: Annotated[
-        bool, Option("--verify", help="Only check a recording's forces and beliefs, bit for bit.")
+        bool,
+        Option(
+            "--verify", help="Only compute a recording's forces and beliefs again, and compare."
+        ),
     ] = False,
     protocol: Annotated[
         str | None,
@@ -130,6 +133,16 @@ def replay(
     ] = None,
     length_unit: Annotated[LengthUnit, Option(help="Of a table.")] = LengthUnit.m,
     time_unit: Annotated[TimeUnit, Option(help="Of a table.")] = TimeUnit.s,
+    direction_deg: Annotated[
+        float | None,
+        Option(min=-360, max=360, help="Of a table's reaches; 90 is +y. By default inferred."),
+    ] = None,
+    from_trial: Annotated[
+        int | None, Option(min=1, metavar="N", help="Start with this trial.")
+    ] = None,
+    speed: Annotated[
+        float, Option(min=0.01, max=1000, metavar="X", help="Times as fast as it happened.")
+    ] = 1.0,
     rig: Rig = None,
     participant: Participant = None,
     out: Out = None,
@@ -148,13 +161,14 @@ def replay(
         from .recordings import verify_recording
 
         raise typer.Exit(verify_recording(file, json))
-    from .sessions import Options, TableFormat, replay_file
+    from .replays import Choice, replay_file
+    from .sessions import Options
 
     options = Options(
         rig, participant, out, seed, trials, rate_hz, fast, headless, stream, fault, json
     )
-    table = TableFormat(column or [], length_unit.value, time_unit.value)
-    raise typer.Exit(replay_file(file, protocol, table, options))
+    table = column or [], length_unit.value, time_unit.value, direction_deg
+    raise typer.Exit(replay_file(file, Choice(protocol, from_trial, speed, *table), options))
 
 
 @app.command()
@@ -169,7 +183,7 @@ def export(
     """Write a recording's samples and trials as tables."""
     from .recordings import export_recording
 
-    export_recording(file, out, json)
+    export_recording(file, format.value, out, json)
 
 
 @app.command()

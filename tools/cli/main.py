@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import cast
 
@@ -19,9 +20,18 @@ def main() -> None:
             setattr(sys, stream, open(os.devnull, "w"))  # noqa: PTH123, SIM115
     cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="replace", line_buffering=True)
     try:
+        run_command(sys.argv[1:])
+    finally:  # every line has been flushed, and one that failed must not change the status at exit
+        for descriptor in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
+def run_command(arguments: Sequence[str]) -> None:
+    """It ends by raising SystemExit."""
+    try:
         from .commands import app
 
-        app()
+        app(arguments)
     except KeyboardInterrupt:
         sys.exit(Status.INTERRUPTED)
     except Exception as error:
@@ -33,6 +43,3 @@ def main() -> None:
         with suppress(OSError):
             print(f"reachloop: {error}", file=sys.stderr)
         sys.exit(Status.STOPPED if isinstance(error, DeviceError) else Status.BAD_INPUT)
-    finally:  # every line has been flushed, and one that failed must not change the status at exit
-        for descriptor in (1, 2):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)

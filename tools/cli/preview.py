@@ -1,17 +1,13 @@
 """A protocol's schedule, in words and figures, before anybody is run."""
 
 import itertools
-import math
 from collections.abc import Sequence
 from typing import Any
 
-from ...config.check import MINIMUM_JERK_PEAK, peak_force_n
+from ...config.check import peak_force_n
 from ...config.conditions import Perturbation, Setting
 from ...config.schedule import Trial
-from ...config.steps import LocaliseHand, Reach
 
-# Typical of a practised participant.
-REACTION_S, FINGER_S, READING_S = 0.2, 0.7, 15.0
 UNITS = {"_n_s_m": "N·s/m", "_n_m": "N/m"}
 
 
@@ -27,18 +23,6 @@ def perturbation_words(given: Perturbation) -> str:
     else:
         words += [f"clamp {given.clamp_deg:+.4g}°" if given.feedback == "clamp" else "no cursor"]
     return ", ".join(words) or "no perturbation"
-
-
-def duration_s(trial: Trial) -> float:
-    seconds = trial.break_s + READING_S * bool(trial.instructions) + trial.extra_hold_s
-    for step, at_m in trial.steps:
-        if isinstance(step, Reach):
-            mean_m_s = sum(step.good_speed_m_s) / 2 / MINIMUM_JERK_PEAK
-            seconds += step.hold_s + 2 * math.dist(trial.start_m, at_m) / mean_m_s
-        else:
-            seconds += 2 * (REACTION_S + FINGER_S) + step.still_s - REACTION_S
-            seconds += 2 * step.move_s if isinstance(step, LocaliseHand) else 0.0
-    return seconds
 
 
 def force_n(trial: Trial, speed_m_s: float) -> float:

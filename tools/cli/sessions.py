@@ -11,9 +11,9 @@ from typing import Any
 
 from ...config.check import check_protocol, check_screen
 from ...config.errors import InputError
-from ...config.faults import parse_fault, parse_lapse
-from ...config.loader import load_calibrated_rig, load_protocol, load_rig
-from ...config.protocol import MAX_TRIALS, Protocol
+from ...config.faults import FINGER_LAPSES, parse_fault, parse_lapse
+from ...config.loader import load_calibrated_rig, load_protocol
+from ...config.protocol import Protocol
 from ...config.rig import Rig
 from ...config.schedule import schedule
 from .commands import STREAM
@@ -43,26 +43,22 @@ class Options:
         return has_screen() and not (self.fast or self.headless)
 
 
-@dataclass(frozen=True)
-class TableFormat:
-    columns: list[str]
-    length_unit: str
-    time_unit: str
-
-
 def run_protocol(source: str, learner: str, lapses: list[str], options: Options) -> Status:
     protocol, rig = load_protocol(source), load_calibrated_rig(options.rig or "emulator")
     if rig.is_hardware and options.participant is None:
         raise InputError("A real rig needs --participant ID.")
-    rig, seed = _fit(_with_lapses(rig, lapses), protocol, source, options), _seed(options)
+    rig, seed = (
+        fit(_with_lapses(rig, protocol, lapses), protocol, source, options),
+        chosen_seed(options),
+    )
     from ...devices.emulator.truth import Mind
 
     planned = {"trials": schedule(protocol, seed), "mind": Mind(learner), "seed": seed}
-    return _run(
+    return run_plan(
         options,
         protocol=protocol,
         rig=rig,
-        participant=_id(options, "pilot" if rig.has_mouse else "sim"),
+        participant=participant_id(options, "pilot" if rig.has_mouse else "sim"),
         **planned,
     )
 
@@ -87,52 +83,29 @@ def resume_session(file: Path, source: str | None, options: Options) -> Status:
     rig = load_calibrated_rig(options.rig) if options.rig else recorded_rig
     if (rig.is_hardware, rig.has_mouse) != (recorded_rig.is_hardware, recorded_rig.has_mouse):
         raise InputError(f"{file}: one session cannot mix a real rig, the mouse and the emulator.")
-    rig = _fit(rig, protocol, str(file), options)
+    rig = fit(rig, protocol, str(file), options)
     from ...rt.session.resume import resumption
 
     out = options.out or file.parent
-    return _run(replace(options, out=out), rig=rig, **resumption(last, out))
+    return run_plan(replace(options, out=out), rig=rig, **resumption(last, out))
 
 
-def replay_file(file: Path, source: str | None, table: TableFormat, options: Options) -> Status:
-    from ...rt.recording.parts import open_parts
-    from ...rt.recording.reader import is_recording
-    from ...rt.replay import reaches
-
-    rig, protocol = (
-        load_rig(options.rig or "emulator").emulated(),
-        load_protocol(source) if source else None,
-    )
-    if recorded := is_recording(file) or file.suffix == ".mcap":
-        parts = open_parts(file)
-        played = reaches.from_recording(parts)[: options.trials]
-        protocol = protocol or Protocol.model_validate(parts[0].session["protocol"])
-    else:
-        theirs = _their_names(table.columns, reaches.COLUMNS)
-        played = reaches.from_table(file, theirs, table.length_unit, table.time_unit)
-        played = played[: options.trials]
-    if len(played) > MAX_TRIALS:
-        raise InputError(f"{file}: has more than {MAX_TRIALS} reaches. Add --trials.")
-
-    from ...rt.replay.trials import default_protocol, replay_trials
-
-    protocol = protocol or default_protocol(len(played))
-    rig = _fit(rig, protocol, source or str(file), options)
-    trials, paths = replay_trials(played, protocol, rig, as_recorded=recorded and not source)
-    replay = {"trials": trials, "paths": paths, "replay_of": file.name, "seed": _seed(options)}
-    return _run(options, protocol=protocol, rig=rig, participant=_id(options, "replay"), **replay)
-
-
-def _with_lapses(rig: Rig, lapses: list[str]) -> Rig:
+def _with_lapses(rig: Rig, protocol: Protocol, lapses: list[str]) -> Rig:
     if not lapses:
         return rig
     if rig.is_hardware or rig.has_mouse:
         raise InputError(f"--lapse is for the simulated participant, not for rig '{rig.name}'.")
+    trials = sum(b.length * b.repeats for b in protocol.running_order if not b.practice)
+    for text, (kind, trial) in zip(lapses, map(parse_lapse, lapses), strict=True):
+        if trial > trials or (kind in FINGER_LAPSES and len(protocol.steps) == 1):
+            raise InputError(
+                f"--lapse {text}: this protocol has no such trial, or no localisation."
+            )
     person = rig.emulator.person.model_copy(update={"lapses": tuple(map(parse_lapse, lapses))})
     return rig.model_copy(update={"emulator": rig.emulator.model_copy(update={"person": person})})
 
 
-def _fit(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:
+def fit(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:
     """The rig at the rate asked for, if it can run this protocol with these options."""
     rig = at_rate(rig, options.rate_hz)
     if rig.is_hardware and (options.fast or options.headless or options.fault):
@@ -155,7 +128,7 @@ def _fit(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:
     return rig
 
 
-def _run(options: Options, **planned: Any) -> Status:
+def run_plan(options: Options, **planned: Any) -> Status:
     from ...rt.session.plan import Plan
     from ...rt.session.run import run_session
     from .console import Console
@@ -179,7 +152,7 @@ def _run(options: Options, **planned: Any) -> Status:
     status = statuses.get(summary["stop_reason"], Status.STOPPED)
     left = summary["trials_left"]
     summary["resume"] = (
-        _resume_command(plan.recording, left, options) if left and not plan.paths else None
+        _resume_command(plan.recording, left, options) if left and not plan.scripts else None
     )
     # A lost terminal may be the cause of a stop, whose status then matters more than its words.
     tolerated = () if status == Status.OK else (OSError,)
@@ -201,7 +174,7 @@ def _resume_command(recording: Path, trials_left: int, options: Options) -> str:
     return shlex.join(words + (["--fast"] if options.fast else []))
 
 
-def _id(options: Options, default: str) -> str:
+def participant_id(options: Options, default: str) -> str:
     participant = default if options.participant is None else options.participant
     if not (
         participant.strip() and participant.isprintable() and len(participant) <= MAX_ID_LENGTH
@@ -210,15 +183,5 @@ def _id(options: Options, default: str) -> str:
     return participant
 
 
-def _seed(options: Options) -> int:
+def chosen_seed(options: Options) -> int:
     return secrets.randbelow(2**31) if options.seed is None else options.seed
-
-
-def _their_names(pairs: list[str], ours: tuple[str, ...]) -> dict[str, str]:
-    names = {}
-    for pair in pairs:
-        name, _, theirs = pair.partition("=")
-        if name.strip().lower() not in ours or not theirs.strip():
-            raise InputError(f"--column {pair}: write OURS=THEIRS; ours are {', '.join(ours)}.")
-        names[name.strip().lower()] = theirs
-    return names

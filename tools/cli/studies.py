@@ -9,6 +9,7 @@ from typing import Any
 
 from ...config.calibration import calibration_path
 from ...config.check import ORDINARY_SPEED_M_S, check_protocol, check_screen
+from ...config.duration import duration_s
 from ...config.errors import InputError
 from ...config.loader import load_calibrated_rig, load_protocol, load_rig
 from ...config.schedule import Trial, schedule
@@ -65,7 +66,7 @@ def check(
         "seed": seed,
         "trials": sum(trial.number > 0 for trial in trials),
         "practice_trials": sum(trial.number < 0 for trial in trials),
-        "duration_s": round(sum(map(preview.duration_s, trials))),
+        "duration_s": round(sum(map(duration_s, trials))),
         "peak_force_n": max(preview.force_n(trial, good_m_s) for trial in kinds.values()),
         "brisk_force_n": max(preview.force_n(t, ORDINARY_SPEED_M_S) for t in kinds.values()),
         "max_force_n": rig.limits.max_force_n,
@@ -75,7 +76,7 @@ def check(
         from ..plots.schedule import plot_schedule
 
         forces_n = [preview.force_n(trial, good_m_s) for trial in trials]
-        plot_schedule(protocol, rig, trials, forces_n, [*map(preview.duration_s, trials)], plot)
+        plot_schedule(protocol, rig, trials, forces_n, [*map(duration_s, trials)], plot)
     if as_json:
         print(json.dumps(report | {"schedule": [*map(preview.trial_facts, trials)]}))
         return
@@ -87,7 +88,7 @@ def check(
         "Peak force  {peak_force_n:.1f} N at {good:g} m/s, {brisk_force_n:.1f} N at {brisk:g} m/s; "
         "the rig allows {max_force_n:g} N".format(
             **report,
-            minutes=sum(map(preview.duration_s, trials)) / 60,
+            minutes=sum(map(duration_s, trials)) / 60,
             good=good_m_s,
             brisk=ORDINARY_SPEED_M_S,
         )

@@ -33,13 +33,14 @@ def timing_line(timing: Message, plan: Plan) -> str:
 
 
 def title(plan: Plan, source: str) -> str:
-    who = f"replay of {plan.replay_of}" if plan.paths else source
-    who += "" if plan.paths or plan.has_person else f", {plan.mind.learner} learner"
+    who = f"replay of {plan.replay_of}" if plan.scripts else source
+    who += "" if plan.scripts or plan.has_person else f", {plan.mind.learner} learner"
     part = f", part {plan.part}" if plan.earlier.parts else ""
     return f"{plan.protocol.name}: participant {plan.participant} ({who}), seed {plan.seed}{part}"
 
 
 def describe(plan: Plan, summary: Message, beliefs: dict[str, Message]) -> str:
+    left = f", with {summary['trials_left']} left" if summary["trials_left"] else ""
     garbled = f"; {summary['garbled_lines']} garbled lines" if summary["garbled_lines"] else ""
     minutes, seconds = divmod(round(summary["duration_s"]), 60)
     lasted = f"{minutes} min {seconds} s"
@@ -47,7 +48,7 @@ def describe(plan: Plan, summary: Message, beliefs: dict[str, Message]) -> str:
         ("Session", title(plan, summary["source"])),
         (
             "Trials",
-            f"{summary['trials']} of {plan.total_trials}, in {lasted}",
+            f"{summary['trials']}{left}, in {lasted}",
         ),
         ("Attempts", ", ".join(f"{n} {word}" for word, n in summary["outcomes"].items()) or "none"),
         ("Timing", timing_line(summary, plan) + garbled),

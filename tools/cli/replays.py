@@ -1,0 +1,108 @@
+"""`replay`: from a file and options to a plan."""
+
+import math
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from ...config.errors import InputError
+from ...config.loader import load_protocol, load_rig
+from ...config.protocol import Protocol
+from ...config.rig import Rig
+from ...rt.recording.parts import open_parts
+from ...rt.recording.reader import Recording, is_recording
+from ...rt.replay.from_recording import from_recording
+from ...rt.replay.from_table import COLUMNS, Form, from_table
+from ...rt.replay.reaches import Played, Playlist
+from .sessions import Options, chosen_seed, fit, participant_id, run_plan
+from .status import Status
+
+
+class Choice(NamedTuple):
+    protocol: str | None
+    from_trial: int | None
+    speed: float
+    columns: list[str]
+    length_unit: str
+    time_unit: str
+    direction_deg: float | None
+
+
+def replay_file(file: Path, choice: Choice, options: Options) -> Status:
+    if math.isnan(choice.speed + (choice.direction_deg or 0)):
+        raise InputError("--speed and --direction-deg take a number.")
+    if options.fast and choice.speed != 1:
+        raise InputError("--fast is as fast as can be. Give either that or --speed.")
+    other = load_protocol(choice.protocol) if choice.protocol else None
+    parts = open_parts(file) if is_recording(file) or file.suffix == ".mcap" else []
+    rig, playlist = _read(file, parts, choice, options)
+    reaches = _chosen(file, playlist, choice.from_trial, options.trials)
+    from ...rt.replay.trials import staged, table_protocol, under
+
+    own = Protocol.model_validate(parts[0].session["protocol"]) if parts else None
+    seed = parts[0].session["seed"] if parts and options.seed is None else chosen_seed(options)
+    protocol = other or own or table_protocol(max(reaches[-1].trial.number, 1))
+    options = replace(options, fast=options.fast or choice.speed != 1, trials=None)
+    rig = fit(rig, protocol, choice.protocol or str(file), options)
+    trials, scripts = staged(under(other, seed, reaches) if other else reaches)
+    return run_plan(
+        options,
+        protocol=protocol.model_copy(update={"steps": own.steps if own else protocol.steps[:1]}),
+        rig=rig,
+        participant=participant_id(options, "replay"),
+        seed=seed,
+        trials=trials,
+        scripts=scripts,
+        speed=math.inf if choice.speed == 1 else choice.speed,
+        replay_of=file.name,
+        prior_trials=_rows_before(parts, reaches[0]) if parts and choice.from_trial else [],
+        left_out=playlist.left_out,
+        notes=playlist.notes,
+    )
+
+
+def _read(
+    file: Path, parts: list[Recording], choice: Choice, options: Options
+) -> tuple[Rig, Playlist]:
+    """A recording is played on an emulation of its own rig, unless another is named."""
+    if parts and not options.rig:
+        rig = Rig.model_validate(parts[0].session["rig"]).emulated()
+    else:
+        rig = load_rig(options.rig or "emulator").emulated()
+    if parts:
+        return rig, from_recording(parts, rig.limits)
+    form = Form(
+        _their_names(choice.columns), choice.length_unit, choice.time_unit, choice.direction_deg
+    )
+    return rig, from_table(file, form, rig.limits)
+
+
+def _chosen(file: Path, playlist: Playlist, first: int | None, count: int | None) -> list[Played]:
+    if not playlist.reaches:
+        cause = f" {playlist.left_out[0]}." if playlist.left_out else ""
+        raise InputError(f"{file}: has no reach that can be played.{cause}")
+    numbers = [played.trial.number for played in playlist.reaches]
+    wanted = sorted({number for number in numbers if number >= (first or 1)})[:count]
+    if first and not wanted:
+        raise InputError(f"--from-trial {first}: the last reach of {file} is trial {max(numbers)}.")
+    end = len(numbers) - numbers[::-1].index(wanted[-1]) if count and wanted else None
+    return playlist.reaches[numbers.index(wanted[0]) if first else 0 : end]
+
+
+def _rows_before(parts: list[Recording], first: Played) -> list[dict[str, object]]:
+    """So that the beliefs start from where they stood."""
+    session = parts[-1].session
+    rows = session["trials"] + parts[-1].topic("trial")
+    before = takewhile(lambda row: row["trial"] < first.trial.number, rows)
+    return [*session.get("prior_trials", []), *before]
+
+
+def _their_names(pairs: list[str]) -> dict[str, str]:
+    names = {}
+    for pair in pairs:
+        name, _, theirs = pair.partition("=")
+        if name.strip().lower() not in COLUMNS or not theirs.strip():
+            raise InputError(f"--column {pair}: write OURS=THEIRS; ours are {', '.join(COLUMNS)}.")
+        names[name.strip().lower()] = theirs
+    return names

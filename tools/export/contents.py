@@ -1,0 +1,26 @@
+"""What every export holds."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ...rt.recording import tables
+from ...rt.recording.reader import Recording
+
+TABLES = ("samples", "trials", "events", "fingertip")
+
+
+def each_table(parts: Sequence[Recording]) -> Iterator[tuple[str, Iterable[pd.DataFrame]]]:
+    """In batches, so that memory does not grow with the session. The samples come last, so that
+    the parts know afterwards how much of them could be read."""
+    yield "trials", [tables.trial_table(parts)]
+    yield "events", [tables.event_table(parts)]
+    yield "fingertip", tables.fingertip_batches(parts)
+    yield "samples", tables.sample_batches(parts)
+
+
+def write_json(path: Path, value: Any) -> None:
+    path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
