@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict
 
 
 def _readable(text: str) -> str:
-    if not all(char >= " " or char.isspace() for char in text):
+    if not all(char >= " " or char in "\t\r\n" for char in text):
         raise ValueError("holds a control character; remove it")
     return text
 

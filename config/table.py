@@ -174,7 +174,9 @@ def _find_header(path: Path, wanted: Sequence[str], max_bytes: int, others: int 
     is_workbook = path.suffix.lower() == ".xlsx"
     sheets = sheets_as_text(path, max_bytes) if is_workbook else {"": read_text(path, max_bytes)}
     found = {
-        sheet: max(candidates, key=lambda header: (known(header), -header.line, len(header.names)))
+        sheet: max(
+            candidates, key=lambda header: (known(header), -header.line, _width(header.names))
+        )
         for sheet, text in sheets.items()
         if (candidates := [*_top_lines(path, text, SEPARATORS[:1] if is_workbook else SEPARATORS)])
     }

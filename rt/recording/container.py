@@ -5,6 +5,7 @@ where one breaks off.
 """
 
 import io
+import math
 import struct
 import time
 import zlib
@@ -37,6 +38,7 @@ class Container:
     def __init__(self, path: Path) -> None:
         self.path, self.good_bytes = path, 0
         self.state = "unread"  # then "whole", "cut short" or "damaged"
+        self._damage_at = math.inf  # which a later pass that skips chunks might miss
         self._zstd = zstandard.ZstdDecompressor()
 
     def messages(
@@ -53,15 +55,22 @@ class Container:
                 state = "whole" if self._ends_with_magic() else "cut short"
             except (DamageError, zstandard.ZstdError, struct.error, UnicodeDecodeError):
                 state = "damaged" if self._ends_with_magic() or _has_more(file) else "cut short"
-        self.state = state
+        self.state = "damaged" if self.good_bytes >= self._damage_at else state
+        self._damage_at = self.good_bytes if self.state == "damaged" else math.inf
 
     def _chunks(self, file: BinaryIO, only_marked: bool) -> Iterator[bytes]:
         is_wanted, self.good_bytes = True, len(file.read(len(MAGIC)))
         while True:
             kind, length = RECORD.unpack(head := file.read(RECORD.size))
-            if not HEADER <= kind <= DATA_END or length > MAX_RECORD_BYTES:
+            if (
+                not HEADER <= kind <= DATA_END
+                or length > MAX_RECORD_BYTES
+                or self.good_bytes >= self._damage_at
+            ):
                 raise DamageError
             if len(body := file.read(length)) < length:
+                if not _has_true_length(kind, length, body):
+                    file.seek(self.good_bytes)  # all that it swallowed is still there
                 raise DamageError
             if kind == CHUNK:
                 if is_wanted:
@@ -106,6 +115,17 @@ def _messages_in(records: memoryview, topics: dict[int, str]) -> Iterator[tuple[
         elif kind == CHANNEL:
             channel, name_length = CHANNEL_HEAD.unpack_from(records, start)
             topics[channel] = str(records[start + CHANNEL_HEAD.size :][:name_length], "utf-8")
+
+
+def _has_true_length(kind: int, length: int, start: bytes) -> bool:
+    """Whether a record that runs past the file's end was cut. A chunk states its length twice."""
+    if kind != CHUNK or len(start := start.rstrip(b"\0")) < CHUNK_HEAD.size + 2 * LENGTH_BYTES:
+        return len(start) < BUFFER_BYTES
+    records_at = CHUNK_HEAD.size + int(CHUNK_HEAD.unpack_from(start)[-1]) + LENGTH_BYTES
+    return (
+        records_at + int.from_bytes(start[records_at - LENGTH_BYTES : records_at], "little")
+        == length
+    )
 
 
 def _has_more(file: BinaryIO) -> bool:

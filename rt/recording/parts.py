@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...config.errors import InputError
+from .container import Container
 from .reader import Recording
 
 
@@ -24,19 +25,31 @@ def open_parts(path: Path) -> list[Recording]:
         if number not in parts:
             _gather(parts, given, (last.path.parent / earlier["path"]).parent)
         if number not in parts:
-            raise InputError(
-                f"{last.path}: continues {earlier['path']}, which is missing. "
-                "Put that part beside it."
-            )
+            last.lacks.append(earlier["path"])
+    for later in path.parent.glob(f"*_{given.session['session'][:6]}_part{max(parts) + 1}.mcap"):
+        _require_empty(later)
     return [parts[number] for number in sorted(parts)]
 
 
 def _gather(parts: dict[int, Recording], given: Recording, folder: Path) -> None:
+    """Of two copies the longer counts, unless the other is the very file that was named."""
     for other in recordings_in(folder):
         if other.session["session"] == given.session["session"]:
             known = parts.setdefault(other.session["part"], other)
-            if known.session["file"] != other.session["file"]:  # else it is only a copy
+            if known.session["started"] != other.session["started"]:
                 raise InputError(
                     f"{known.path} and {other.path} both go on from the same point of one session. "
                     "Move one of them to another folder."
                 )
+            if known is not given and other.path.stat().st_size > known.path.stat().st_size:
+                parts[other.session["part"]] = other
+
+
+def _require_empty(unreadable: Path) -> None:
+    """A part that was killed before its first message has lost nothing."""
+    container = Container(unreadable)
+    if next(container.messages(), None) is None and container.state == "damaged":
+        raise InputError(
+            f"{unreadable}: is damaged at its start, and by its name it continues this session. "
+            "Put a good copy in its place, or move it away."
+        )

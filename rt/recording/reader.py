@@ -30,6 +30,7 @@ class Recording:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
         self._container, self._last_s = Container(self.path), 0.0
+        self.lacks: list[str] = []  # earlier parts of its session
         if not is_recording(self.path):
             raise InputError(f"{path}: is not a reachloop recording, which is an MCAP file.")
         self.session = self._first_message()
@@ -65,14 +66,17 @@ class Recording:
     @property
     def shortfall(self) -> str | None:
         """How much of it could be read, if not all."""
+        lacking = " ".join(
+            f"{self.path}: continues {n}, which is missing or unreadable." for n in self.lacks
+        )
         if self.state in ("whole", "unread"):
-            return None
+            return lacking or None
         good, size = self._container.good_bytes, self.path.stat().st_size
         ticks = f", up to {self._last_s:.3f} s of the session" if self._last_s else ""
         return (
             f"{self.path}: is {self.state}. All before that point was read: {good:,} of its "
-            f"{size:,} bytes ({good / size:.1%}){ticks}."
-        )
+            f"{size:,} bytes ({good / size:.1%}){ticks}. {lacking}"
+        ).strip()
 
     def messages(self, follow: bool = False) -> Iterator[tuple[str, Message]]:
         """As they were stored. With `follow`, wait at the end for the session to write more."""

@@ -22,7 +22,7 @@ TRIAL_TYPES = {
     for name in TRIAL_COLUMNS
 }
 EVENT_DETAILS = ("phase", "cue", "step", "cause", "action", "fault", "outcome", "stop_reason")
-SESSION_LISTS = ("trials", "beliefs", "prior_trials")
+SESSION_LISTS = ("trials", "beliefs", "prior_trials", "notable_events", "schedule")
 
 
 class Tables(NamedTuple):
@@ -39,7 +39,7 @@ def load(path: Path | str) -> Tables:
 
 
 def load_trials(path: Path | str) -> pd.DataFrame:
-    """The trials alone, which is far quicker."""
+    """The trials alone, which is far quicker. It notices damage only where it reads."""
     trials = trial_table(parts := open_parts(Path(path)))
     _warn(parts)
     return trials
@@ -99,6 +99,7 @@ def event_table(parts: Sequence[Recording]) -> pd.DataFrame:
     kinds = {
         "t_s": "float64",
         "trial": "int64",
+        "attempt": "Int64",
         "kind": "string",
         "detail": "string",
         "text": "string",
@@ -107,7 +108,7 @@ def event_table(parts: Sequence[Recording]) -> pd.DataFrame:
     def cells(event: Message) -> tuple[object, ...]:
         detail = next((event[key] for key in EVENT_DETAILS if key in event), None)
         text = event.get("text") or event.get("explanation")
-        return event["t_s"], event["trial"], event["kind"], detail, text
+        return event["t_s"], event["trial"], event.get("attempt"), event["kind"], detail, text
 
     tables = (
         pd.DataFrame(map(cells, p.stream("event")), columns=[*kinds]).astype(kinds) for p in parts
@@ -117,7 +118,8 @@ def event_table(parts: Sequence[Recording]) -> pd.DataFrame:
 
 def description(parts: Sequence[Recording]) -> Message:
     """The last part's `session` message, less its tables."""
-    return {key: value for key, value in parts[-1].session.items() if key not in SESSION_LISTS}
+    about = {key: value for key, value in parts[-1].session.items() if key not in SESSION_LISTS}
+    return about | {"parts_read": {part.session["part"]: part.state for part in parts}}
 
 
 def _frame(columns: dict[str, Rows], rows: int, session: Message) -> pd.DataFrame:

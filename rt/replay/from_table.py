@@ -17,7 +17,9 @@ from ...config.sense import MIN_REACH_M
 from ...config.steps import Reach
 from ...config.struct import Floats
 from ...config.table import Table, read_table
-from .reaches import MAX_REACH_S, MIN_SAMPLES, Played, Playlist, Points, fits, flaw, jumpiness_m
+from ...estimators import sensor
+from ...estimators.sensor import Points
+from .reaches import MAX_REACH_S, MIN_SAMPLES, Played, Playlist, fits, motion_flaw, sampling_flaw
 
 COLUMNS = ("trial", "t_s", "x_m", "y_m")
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
@@ -25,7 +27,7 @@ SECONDS = {"s": 1.0, "ms": 0.001}
 FIELD = Perturbation(Outward(gain_n_s_m=30.0))
 MAX_STEP_S, MAX_LENGTH_M = 0.2, 1.0  # of a typical reach, or else the unit is wrong
 SAME_TIME_SHARE = 0.2  # of the usual step
-AGREE_DEG, AGREE_SHARE, STRAY_DEG, ROUND_DEG, NEAR_ROUND_DEG = 30, 0.7, 90, 45, 15
+AGREE_DEG, AGREE_SHARE, SLIP_SHARE, ROUND_DEG, NEAR_ROUND_DEG = 30, 0.7, 0.05, 45, 15
 
 
 class Form(NamedTuple):
@@ -48,6 +50,12 @@ class Track(NamedTuple):
         offsets_m = self.points_m - self.points_m[:1]
         return complex(offsets_m[np.abs(offsets_m).argmax()]) if len(offsets_m) else 0j
 
+    @property
+    def setting_off_m(self) -> complex:
+        """Its first centimetres, before a field can have bent it much."""
+        offsets_m = self.points_m - self.points_m[0]
+        return complex(offsets_m[(np.abs(offsets_m) >= MIN_REACH_M).argmax()])
+
 
 def from_table(path: Path, form: Form, limits: Limits) -> Playlist:
     """The reaches in the order of the file, numbered from 1."""
@@ -59,15 +67,18 @@ def from_table(path: Path, form: Form, limits: Limits) -> Playlist:
     if len(tracks) > MAX_TRIALS:
         raise InputError(f"{path}: has more than the {MAX_TRIALS} reaches that a session may hold.")
     _require_likely_units(path, tracks, form)
-    starts_m = np.concatenate([track.points_m[:1] for track in tracks])
+    sound = _sound(tracks, playlist)
+    if not sound:
+        return playlist
+    starts_m = np.array([track.points_m[0] for track in sound.values()])
     origin_m = np.round(complex(np.median(starts_m.real), np.median(starts_m.imag)), 2)
-    directions_deg = _directions_deg(tracks, form, playlist.notes)
-    for number, (track, direction_deg) in enumerate(zip(tracks, directions_deg, strict=True), 1):
+    directions_deg = _directions_deg([*sound.values()], form, playlist.notes)
+    for (number, track), direction_deg in zip(sound.items(), directions_deg, strict=True):
         points_m = _placed_m(track.points_m - origin_m, limits)
         ahead = np.round(np.exp(1j * np.radians(direction_deg)), 15)
-        length_m = float(((points_m - points_m[:1]) / ahead).real.max(initial=0))
+        length_m = float(((points_m - points_m[0]) / ahead).real.max())
         short = f"goes only {length_m:.3g} m ahead, and a reach needs {MIN_REACH_M} m"
-        if cause := flaw(track.t_s, points_m, limits) or short * (length_m < MIN_REACH_M):
+        if cause := short * (length_m < MIN_REACH_M) or motion_flaw(track.t_s, points_m, limits):
             playlist.left_out.append(f"{track.place} {cause}")
             continue
         start_m, target_m = (
@@ -76,6 +87,30 @@ def from_table(path: Path, form: Form, limits: Limits) -> Playlist:
         trial = Trial(0, number, "replay", FIELD, start_m, ((Reach(), target_m),))
         playlist.reaches.append(Played(track.place, trial, track.t_s, points_m, {}))
     return playlist
+
+
+def _sound(tracks: list[Track], playlist: Playlist) -> dict[int, Track]:
+    """By their numbers, those that were sampled well; smoothed if the sensor's noise demands it."""
+    whole = [track for track in tracks if len(track.t_s) >= MIN_SAMPLES]
+    noise_m = float(np.median([sensor.noise_m(track.t_s, track.points_m) for track in whole]))
+    if width_s := sensor.smoothing_s(noise_m, _usual_step_s(whole)):
+        playlist.notes.append(
+            f"The samples have {1000 * noise_m:.2f} mm of noise, which no handle could follow at "
+            f"their rate. They were smoothed over {1000 * width_s:.0f} ms (a Gaussian's SD)."
+        )
+    sound = {}
+    for number, (place, t_s, points_m) in enumerate(tracks, 1):
+        if cause := sampling_flaw(t_s, points_m, noise_m):
+            playlist.left_out.append(f"{place} {cause}")
+        else:
+            sound[number] = Track(
+                place, *sensor.smoothed(t_s, points_m, width_s) if width_s else (t_s, points_m)
+            )
+    return sound
+
+
+def _usual_step_s(tracks: list[Track]) -> float:
+    return float(np.median([np.median(np.diff(track.t_s)) for track in tracks]))
 
 
 def _tracks(table: Table, form: Form, notes: list[str]) -> Iterator[Track]:
@@ -134,8 +169,8 @@ def _ends_oddly(track: Track) -> bool:
     """A number that lost its last digits is still a number, but a rougher one than any before."""
     if len(track.t_s) <= MIN_SAMPLES:
         return False
-    roughness_m = jumpiness_m(track.t_s, track.points_m, max_acceleration_m_s2=0)
-    return bool(roughness_m[-1] > 2 * roughness_m[:-1].max())
+    roughness_m = sensor.roughness_m(track.t_s, track.points_m)[0]
+    return bool(roughness_m[-1] > 3 * roughness_m[:-1].max() + 1e-7)
 
 
 def _require_likely_units(path: Path, tracks: list[Track], form: Form) -> None:
@@ -145,7 +180,7 @@ def _require_likely_units(path: Path, tracks: list[Track], form: Form) -> None:
             f"{path}: no trial has {MIN_SAMPLES} samples at different times. It needs a row for "
             "each sample, and not one for each trial."
         )
-    step_s = np.median([np.median(np.diff(track.t_s)) for track in whole])
+    step_s = _usual_step_s(whole)
     lasts_s = np.median([np.ptp(track.t_s) for track in whole])
     if step_s > MAX_STEP_S or lasts_s > MAX_REACH_S:
         raise InputError(
@@ -168,7 +203,12 @@ def _directions_deg(tracks: list[Track], form: Form, notes: list[str]) -> Floats
     units = reaches_m / np.abs(reaches_m)
     common = complex(np.median(units.real), np.median(units.imag)) or 1j
     off_deg = np.abs(np.angle(units / common, deg=True))
-    shares = (off_deg < STRAY_DEG) & (np.mean(off_deg < AGREE_DEG) >= AGREE_SHARE)
+    set_off_deg = np.abs(
+        np.angle(np.array([track.setting_off_m for track in tracks]) / common, deg=True)
+    )
+    shares = np.minimum(off_deg, set_off_deg) < AGREE_DEG
+    shares |= (off_deg < 90) & (np.mean(~shares) < SLIP_SHARE)  # rare strays are slips, not targets
+    shares &= np.mean(off_deg < AGREE_DEG) >= AGREE_SHARE
     found_deg = np.angle(np.where(shares, common, units), deg=True)
     round_deg = ROUND_DEG * np.round(found_deg / ROUND_DEG)
     found_deg = (
@@ -186,7 +226,7 @@ def _directions_deg(tracks: list[Track], form: Form, notes: list[str]) -> Floats
 
 def _placed_m(points_m: Points, limits: Limits) -> Points:
     """One that would leave the workspace is moved to its middle, by whole centimetres."""
-    if not len(points_m) or fits(points_m, limits):
+    if fits(points_m, limits):
         return points_m
     x_m = (limits.min_x_m + limits.max_x_m - points_m.real.min() - points_m.real.max()) / 2
     y_m = (limits.min_y_m + limits.max_y_m - points_m.imag.min() - points_m.imag.max()) / 2

@@ -93,7 +93,7 @@ class Plan:
         return {
             "format": FORMAT,
             **provenance(),
-            "started": self.started.isoformat(timespec="seconds"),
+            "started": self.started.isoformat(timespec="milliseconds"),
             "participant": self.participant,
             "simulated": is_emulated,
             "source": "replayed" if self.scripts else emulated if is_emulated else "measured",

@@ -20,6 +20,7 @@ def test_90_human_reaches_get_the_field_to_within_2_percent(real_reaches, tmp_pa
     result = command_result("replay", real_reaches, "--fast", "--out", tmp_path)
     errors = playback_errors(result, pd.read_csv(real_reaches))
     assert len(errors) == result.summary["trials"] == 90
+    assert (result.table("trial").target_x_m == result.table("trial").start_x_m).all()
     assert rms(np.concatenate([error_n / peak_n for error_n, peak_n in errors])) < 0.02
     samples, trials = result.samples(), result.table("trial")
     assert (samples[samples.phase != "outward"][["fx_n", "fy_n"]] == 0).all(axis=None)

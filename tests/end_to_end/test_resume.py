@@ -60,7 +60,7 @@ def test_the_printed_command_goes_on_and_the_parts_are_one_session(tmp_path, dem
     assert (verdict["verified"], verdict["trials"]) == (True, 8)
     assert command_result("replay", second.path, "--fast", "--out", tmp_path).summary[
         "outcomes"
-    ] == {"ok": 8}
+    ] == {"ok": 7, "no_answer": 1}
     assert "no more to run" in here("run", "--resume", first.path, "--fast").stderr
 
 
@@ -75,7 +75,9 @@ def test_a_killed_session_resumes_into_another_folder_and_again(tmp_path, demo):
     assert trials.trial[trials.outcome == "ok"].tolist() == [1, 2, 3, 4, 5, 6, 7]
     assert here("replay", third.path, "--verify").returncode == 0
     killed.unlink()
-    assert "killed.mcap, which is missing" in here("export", third.path).stderr
+    done = here("export", third.path)
+    assert done.returncode == 0 and "killed.mcap, which is missing or unreadable" in done.stderr
+    assert here("replay", third.path, "--verify").returncode == 1
 
 
 @pytest.mark.parametrize("other", [["--seed", "2"], ["--participant", "x"], ["haith2008"]])
@@ -93,3 +95,14 @@ def test_two_continuations_of_one_part_are_never_silently_one(tmp_path):
     command_result("run", "--resume", first.path, "--fast", "--trials", 2)
     elsewhere.path.rename(tmp_path / "moved.mcap")
     assert "both go on from the same point" in here("export", first.path).stderr
+
+
+def test_a_short_copy_of_a_part_is_passed_over_and_a_ruined_part_is_named(tmp_path):
+    first = simulate(tmp_path, trials=1)
+    second = command_result("run", "--resume", first.path, "--fast", "--trials", 2)
+    data = second.path.read_bytes()
+    (tmp_path / "backup.mcap").write_bytes(data[: len(data) // 3])
+    assert len(exported(first.path, tmp_path / "tables")[1]) == 3
+    (tmp_path / "backup.mcap").unlink()
+    second.path.write_bytes(data[:200] + bytes(8) + data[208:])
+    assert f"{second.path.name}: is damaged" in here("run", "--resume", first.path, "--fast").stderr

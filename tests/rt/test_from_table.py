@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from harness import command_result
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reachloop.config.errors import InputError
@@ -68,12 +69,12 @@ def test_a_last_line_cut_anywhere_spoils_nothing(read, lost):
     [
         (
             lambda t: t.assign(x_m=t.x_m + 0.008 * (t.index == 170)),
-            "jump of the sensor, of 8 mm after 0.270 s",
+            "jump of the sensor, after about 0.27 s",
         ),
         (lambda t: t.assign(x_m=t.x_m + 9999 * (t.index == 231)), "jump of the sensor"),
         (lambda t: t.drop(range(150, 190)), "no samples for 0.205 s in mid-movement"),
-        (lambda t: t.drop(range(118, 232)), "has 2 of the 4 samples"),
-        (lambda t: t.assign(y_m=t.y_m.mask(t.trial == 2)), "has 0 of the 4 samples"),
+        (lambda t: t.drop(range(118, 232)), "has 2 of the 5 samples"),
+        (lambda t: t.assign(y_m=t.y_m.mask(t.trial == 2)), "has 0 of the 5 samples"),
         (lambda t: t.assign(y_m=t.y_m.mask(t.trial == 2, 0)), "a reach needs 0.02 m"),
         (lambda t: t.assign(y_m=t.y_m + 0.6 * t.t_s * (t.trial == 2)), "start from rest"),
         (lambda t: t.assign(y_m=t.y_m * (1 + 3 * (t.trial == 2))), "leaves the rig's workspace"),
@@ -113,3 +114,47 @@ def test_the_direction_can_be_given(read):
     assert np.angle(complex(*reach.target_m) - complex(*reach.start_m), deg=True) == pytest.approx(
         70
     )
+
+
+@pytest.mark.parametrize(("rate_hz", "step_m"), [(30, 0.03), (60, 0.008), (1000, 0.004)])
+def test_a_step_of_the_sensor_is_found_at_any_rate(read, rate_hz, step_m):
+    rows = table(rate_hz).assign(x_m=lambda t: t.x_m + step_m * ((t.trial == 2) & (t.t_s > 0.3)))
+    assert ["trial 2 has a jump" in cause for cause in read(rows).left_out] == [True]
+
+
+def test_a_few_reaches_in_other_directions_get_their_own(read):
+    rows = table(trials=10)
+    turned_m = (rows.x_m + 1j * rows.y_m) * np.exp(
+        1j * np.radians(rows.trial.map({9: -45, 10: 90}).fillna(0))
+    )
+    trials = [
+        reach.trial
+        for reach in read(rows.assign(x_m=np.real(turned_m), y_m=np.imag(turned_m))).reaches
+    ]
+    found_deg = [
+        np.angle(complex(*t.target_m) - complex(*t.start_m), deg=True) % 360 for t in trials
+    ]
+    assert found_deg == pytest.approx([90] * 8 + [45, 180])
+
+
+@pytest.mark.parametrize(
+    ("rate_hz", "noise_m", "step_m"),
+    [
+        (1000, 3e-4, 1e-9),
+        (2000, 1e-4, 1e-9),
+        (500, 3e-4, 1e-9),
+        (100, 1e-4, 1e-9),
+        (1000, 0, 1e-3),
+        (200, 0, 5e-4),
+    ],
+)
+def test_a_noisy_or_coarse_sensors_reaches_all_play_at_their_true_speed(
+    tmp_path, rate_hz, noise_m, step_m
+):
+    rows, rng = table(rate_hz, trials=12), np.random.default_rng(0)
+    noisy_m = rows[["x_m", "y_m"]] + rng.normal(0, noise_m, (len(rows), 2))
+    rows.assign(**(noisy_m / step_m).round() * step_m).to_csv(tmp_path / "t.csv")
+    trials = command_result("replay", tmp_path / "t.csv", "--fast", "--out", tmp_path).table(
+        "trial"
+    )
+    assert trials.peak_speed_m_s.tolist() == pytest.approx([0.316] * 12, rel=0.15)

@@ -20,6 +20,7 @@ from mcap.writer import CompressionType, Writer
 from reachloop.config.errors import InputError
 from reachloop.rt.recording.container import MAGIC
 from reachloop.rt.recording.reader import Recording
+from reachloop.rt.recording.tables import load
 from reachloop.rt.recording.writer import Recorder
 from reachloop.rt.replay.verify import verify
 from reachloop.rt.session.resume import resumption
@@ -113,6 +114,18 @@ def test_damage_is_never_taken_for_data(small, tmp_path, share, noise):
         map(len, by_the_reference_reader(data[:at])[0])
     )
     assert ticks == whole or recording.state == "damaged"
+
+
+def test_a_wrong_length_in_a_killed_file_is_damage_and_hides_the_later_trials(small, tmp_path):
+    _, data, starts = small
+    chunks = [at for at, kind in starts if kind == "Chunk"]
+    for at, flipped in ((chunks[2] + 3, 0x40), (chunks[2] + 90, 1)):
+        spoilt = bytearray(data[: chunks[-1]])
+        spoilt[at] ^= flipped
+        (tmp_path / "x.mcap").write_bytes(spoilt)
+        with pytest.warns(UserWarning, match="is damaged"):
+            samples, trials = load(tmp_path / "x.mcap")
+        assert set(trials.trial) <= set(samples.trial)
 
 
 def test_verify_passes_a_cut_file_but_not_a_damaged_one_and_resume_refuses_that(small, tmp_path):

@@ -162,7 +162,7 @@ def test_users_text_stays_text(untidy, tmp_path):
     assert [row["text"] for row in events if row["detail"] == "note"] == ["'" + NOTE]
     book = openpyxl.load_workbook(tmp_path / "trials.xlsx")
     assert (book["trials"]["A2"].value, book["trials"]["A2"].data_type) == ("=../Zoë\t7", "s")
-    assert [cell.data_type for cell in book["events"]["E"] if cell.value == NOTE] == ["s"]
+    assert [cell.data_type for cell in book["events"]["F"] if cell.value == NOTE] == ["s"]
 
 
 def test_loading_a_cut_file_warns(demo, tmp_path):

@@ -56,7 +56,7 @@ def replay_file(file: Path, choice: Choice, options: Options) -> Status:
         scripts=scripts,
         speed=math.inf if choice.speed == 1 else choice.speed,
         replay_of=file.name,
-        prior_trials=_rows_before(parts, reaches[0]) if parts and choice.from_trial else [],
+        prior_trials=_rows_before(parts, choice.from_trial) if parts else [],
         left_out=playlist.left_out,
         notes=playlist.notes,
     )
@@ -70,6 +70,15 @@ def _read(
         rig = Rig.model_validate(parts[0].session["rig"]).emulated()
     else:
         rig = load_rig(options.rig or "emulator").emulated()
+    if parts and (choice.columns, choice.length_unit, choice.time_unit, choice.direction_deg) != (
+        [],
+        "m",
+        "s",
+        None,
+    ):
+        raise InputError(
+            f"{file}: is a recording, and columns, units and directions are for tables."
+        )
     if parts:
         return rig, from_recording(parts, rig.limits)
     form = Form(
@@ -90,11 +99,11 @@ def _chosen(file: Path, playlist: Playlist, first: int | None, count: int | None
     return playlist.reaches[numbers.index(wanted[0]) if first else 0 : end]
 
 
-def _rows_before(parts: list[Recording], first: Played) -> list[dict[str, object]]:
+def _rows_before(parts: list[Recording], first: int | None) -> list[dict[str, object]]:
     """So that the beliefs start from where they stood."""
     session = parts[-1].session
     rows = session["trials"] + parts[-1].topic("trial")
-    before = takewhile(lambda row: row["trial"] < first.trial.number, rows)
+    before = takewhile(lambda row: row["trial"] < first, rows) if first else ()
     return [*session.get("prior_trials", []), *before]
 
 

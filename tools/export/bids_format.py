@@ -93,11 +93,12 @@ def _write_events(parts: Sequence[Recording], stem: Path) -> None:
     """A last trial that a crash left open has no row, here as in the trial table."""
     events, trials = tables.event_table(parts), tables.trial_table(parts)
     real = events[events["trial"] > 0]
-    starts_s = real["t_s"][real["kind"] == "trial_start"].to_numpy()
+    starts = real[real["kind"] == "trial_start"]
+    starts_s = starts["t_s"].to_numpy()
     ends_s = np.union1d(real["t_s"][real["kind"] == "trial_end"], [*starts_s, events["t_s"].max()])
     ends_s = ends_s.take(ends_s.searchsorted(starts_s, "right"), mode="clip")
-    rows = pd.DataFrame({"onset": starts_s, "duration": ends_s - starts_s})[: len(trials)]
-    rows = rows.join(as_text(trials))
+    rows = starts.assign(onset=starts_s, duration=ends_s - starts_s)
+    rows = rows[["onset", "duration", "trial", "attempt"]].merge(as_text(trials))
     rows = rows.replace(r"[\t\r\n]", " ", regex=True)
     rows.insert(2, "trial_type", rows["field"])
     rows.to_csv(f"{stem}_events.tsv", sep="\t", index=False, na_rep="n/a", lineterminator="\n")
@@ -117,6 +118,6 @@ def _stem(session: Message, point: str) -> str:
 
 
 def _label(name: str) -> str:
-    """BIDS allows only letters and digits. Names in other scripts must still come out apart."""
+    """BIDS allows only letters and digits. Names that differ in anything else must stay apart."""
     label = re.sub("[^A-Za-z0-9]", "", name)[:40]
-    return label if label and name.isascii() else f"{label}{zlib.crc32(name.encode()):08x}"
+    return label if label == name else f"{label}{zlib.crc32(name.encode()):08x}"

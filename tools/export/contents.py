@@ -14,10 +14,9 @@ TABLES = ("samples", "trials", "events", "fingertip")
 
 
 def each_table(parts: Sequence[Recording]) -> Iterator[tuple[str, Iterable[pd.DataFrame]]]:
-    """In batches, so that memory does not grow with the session. The samples come last, so that
-    the parts know afterwards how much of them could be read."""
-    yield "trials", [tables.trial_table(parts)]
+    """In batches, so that memory does not grow. Reading the events finds any damage first."""
     yield "events", [tables.event_table(parts)]
+    yield "trials", [tables.trial_table(parts)]
     yield "fingertip", tables.fingertip_batches(parts)
     yield "samples", tables.sample_batches(parts)
 

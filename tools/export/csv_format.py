@@ -20,7 +20,6 @@ def names(_: Sequence[Recording]) -> list[str]:
 
 
 def write(parts: Sequence[Recording], folder: Path) -> None:
-    write_json(folder / "session.json", description(parts))
     for table, batches in each_table(parts):
         with (folder / f"{table}.csv").open("wb") as file:
             if table in ("trials", "events"):
@@ -28,6 +27,7 @@ def write(parts: Sequence[Recording], folder: Path) -> None:
                     as_text(batch).to_csv(file, index=False, lineterminator="\n")
             else:
                 write_numbers(file, batches, ",", with_header=True)
+    write_json(folder / "session.json", description(parts))
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:

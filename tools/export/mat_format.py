@@ -27,8 +27,8 @@ def names(_: Sequence[Recording]) -> list[str]:
 
 
 def write(parts: Sequence[Recording], folder: Path) -> None:
-    about = {"session": json.dumps(description(parts)), "source": parts[-1].session["source"]}
     for name, batches in each_table(parts):
+        about = {"session": json.dumps(description(parts)), "source": parts[-1].session["source"]}
         with (folder / f"{name}.mat").open("wb") as file, ExitStack() as stack:
             words, spools = _spool(batches, folder, stack)
             savemat(file, words | about, oned_as="column")

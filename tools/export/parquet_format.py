@@ -18,8 +18,8 @@ def names(_: Sequence[Recording]) -> list[str]:
 
 
 def write(parts: Sequence[Recording], folder: Path) -> None:
-    about = {"reachloop": json.dumps(description(parts))}
     for name, batches in each_table(parts):
+        about = {"reachloop": json.dumps(description(parts))}
         tables = (
             pa.Table.from_pandas(batch, preserve_index=False, nthreads=1) for batch in batches
         )

@@ -15,8 +15,9 @@ def names(_: Sequence[Recording]) -> list[str]:
 
 def write(parts: Sequence[Recording], folder: Path) -> None:
     with pd.ExcelWriter(folder / "trials.xlsx", engine="openpyxl") as book:
+        events = tables.event_table(parts)  # which finds any damage
         tables.trial_table(parts).to_excel(book, sheet_name="trials", index=False)
-        tables.event_table(parts).to_excel(book, sheet_name="events", index=False)
+        events.to_excel(book, sheet_name="events", index=False)
         for cell in (cell for sheet in book.sheets.values() for row in sheet for cell in row):
             if cell.value and isinstance(cell.value, str):
                 cell.data_type = "s"  # and not a formula or an error, whatever it starts with
