@@ -3,9 +3,10 @@
 import ctypes
 import os
 import signal
+import sys
 from typing import NamedTuple
 
-SERVO_PRIORITY = 80
+SERVO_PRIORITY, NICENESS = 80, 10
 MCL_CURRENT, MCL_ONFAULT = 1, 4
 PR_SET_PDEATHSIG, PR_SET_TIMERSLACK = 1, 29
 
@@ -37,6 +38,12 @@ def become_real_time(priority: int, core: int | None) -> Scheduling:
     if core is not None:
         os.sched_setaffinity(0, {core})
     return Scheduling(True, locked, core)
+
+
+def give_way() -> None:
+    """For a process that may share a PC with a session, and must not compete with it."""
+    if sys.platform == "linux":
+        os.nice(NICENESS)
 
 
 def die_with_parent(parent_pid: int) -> None:

@@ -7,6 +7,7 @@ from desktop import Desktop
 from harness import REAL_REACHES, need, simulate
 from hypothesis import HealthCheck, settings
 from reachloop.config.loader import load_rig
+from viewer import chromium
 
 for screen in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):  # no test opens on your desktop
     os.environ.pop(screen, None)
@@ -36,6 +37,13 @@ def demo(tmp_path_factory):
 def real_reaches():
     need(REAL_REACHES.exists(), f"the data set {REAL_REACHES}")
     return REAL_REACHES
+
+
+@pytest.fixture
+def browser():
+    need(shutil.which("chromium"), "Chromium")
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import numpy as np
 from ...config.adaptation import Assumptions
 from ...config.jit import entry, jit
 from ...config.struct import Floats, Struct
-from .learner import BELIEFS, FELT, PROPRIO, SEEN, VISUAL, Learner, attend
+from .learner import BELIEFS, FELT, MOTOR, PROPRIO, SEEN, VISUAL, Learner, attend
 
 # The state starts with the belief, and goes on with:
 BIAS_V, BIAS_P, BIAS_REACH, SHIFT_PER_GAIN, STATES = range(BELIEFS, BELIEFS + 5)
@@ -37,6 +37,7 @@ class Tracker(Struct):
     estimate: Annotated[Floats, (np.float64, STATES)]
     covariance: Annotated[Floats, (np.float64, (STATES, STATES))]
     log_likelihood: float
+    predicted_m: Annotated[Floats, (np.float64, BELIEFS)]  # each measure of the last trial, unseen
     sigma_v_m: float
     sigma_p_m: float
     sigma_y_m: float
@@ -64,6 +65,7 @@ def new_tracker(assumed: Assumptions) -> Tracker:
 
 @entry
 def update(tracker: Tracker, learner: Learner, trial: Observation) -> None:
+    tracker.predicted_m[MOTOR] = math.nan
     if not (trial.in_channel or trial.too_slow):
         _observe_reach(tracker, learner, trial)
     attend(learner, not trial.unseen)
@@ -77,6 +79,7 @@ def _observe_reach(tracker: Tracker, learner: Learner, trial: Observation) -> No
     for i in range(STATES):
         tracker.row[i] = learner.aim[i] if i < BELIEFS else 0.0
     tracker.row[BIAS_REACH], tracker.row[SHIFT_PER_GAIN] = 1.0, -trial.gain_n_s_m
+    tracker.predicted_m[MOTOR] = _dot(tracker.row, tracker.estimate)
     _observe(tracker, trial.reach_error_m, tracker.sigma_y_m)
 
 
@@ -85,6 +88,7 @@ def _observe_pointing(tracker: Tracker, sense: int, bias: int, value_m: float, s
     for i in range(STATES):
         tracker.row[i] = 0.0
     tracker.row[sense], tracker.row[bias] = -1.0, 1.0
+    tracker.predicted_m[sense] = _dot(tracker.row, tracker.estimate)
     _observe(tracker, value_m, sd_m)
 
 

@@ -11,15 +11,15 @@ from ...config.adaptation import Assumptions
 from ...config.struct import Rows
 from ...estimators import reach
 from ...estimators.adaptation import tracker
-from ...estimators.adaptation.learner import LEARNERS, MOTOR, PROPRIO, VISUAL
+from ...estimators.adaptation.learner import LEARNERS
 from ...estimators.line import Line
 from ..servo.records import Limit, Phase
 from ..stream.messages import Message
+from .names import BELIEFS, MODELS, PREDICTED
 from .progress import Progress
 from .trial_row import added_by_cursor_m, observation, trial_row
 
-MODELS = ("bayesian", "mle")  # the first is the one in the trial table
-BELIEFS = {"r_v": VISUAL, "r_p": PROPRIO, "r_y": MOTOR}
+PATH_HZ, PATH_POINTS = 50, 40  # of the sketch of a reach that its `trial` message carries
 STAGES = {"outward": Phase.OUTWARD, "returning": Phase.RETURN, "paused": Phase.PAUSED}
 
 Results = list[tuple[str, Message]]
@@ -35,6 +35,8 @@ class Fold:
         self._session = {name: session[name] for name in ("participant", "source")}
         self._models = {m: (tracker.new_tracker(assumed), LEARNERS[m](assumed)) for m in MODELS}
         self._progress = Progress(assumed)
+        self._path_m: list[tuple[float, float]] = []
+        self._ticks_a_point = session["rig"]["rate_hz"] // PATH_HZ
         self._next_tick = self._next_event = 0
         self._trial: Message = {}  # the `trial_start` of the one under way
         self._answers: dict[str, Message] = {}
@@ -77,13 +79,18 @@ class Fold:
             for name in reach.Sample.__annotations__:
                 samples[name] = ticks["phase"] == STAGES[name] if name in STAGES else ticks[name]
             reach.add_samples(self._reach, self._line, samples)
+            first = (len(ticks) - self._next_tick) % self._ticks_a_point
+            sketched = samples[first :: self._ticks_a_point][["x_m", "y_m", "outward"]].tolist()
+            self._path_m += [
+                (x, y) for x, y, outward in sketched if outward and math.isfinite(x + y)
+            ]
 
     def _take_event(self, event: Message) -> Results:
         match event["kind"]:
             case "trial_start":
                 self._trial, self._answers, self._limited = event, {}, False
                 self._line = Line.between(event["start_m"], event["target_m"])
-                self._reach = reach.Measures.new()
+                self._reach, self._path_m = reach.Measures.new(), []
             case "answer":
                 self._answers[event["step"]] = event
             case "trial_end":
@@ -91,23 +98,30 @@ class Fold:
                 return [(topic, {"t_ns": event["t_ns"]} | fields) for topic, fields in results]
         return []
 
-    def _update(self, row: Message) -> None:
-        if row["peak_speed_m_s"] >= reach.MIN_SPEED_M_S:  # else there was nothing to learn from
+    def _update(self, row: Message) -> bool:
+        """Returns whether there was anything to learn from."""
+        if has_reached := bool(row["peak_speed_m_s"] >= reach.MIN_SPEED_M_S):
             self._progress.update(trial := observation(row))
             for state, learner in self._models.values():
                 tracker.update(state, learner, trial)
+        return has_reached
 
     def _conclude(self, end: Message) -> Results:
         row = trial_row(self._session, self._trial, end, self._reach, self._answers)
         row["limited"] = self._limited
-        self._update(row)
+        has_reached = self._update(row)
         offset_m = added_by_cursor_m(row) if row["rotation_deg"] or row["cursor_shift_m"] else 0.0
         row["adapted_share"] = self._progress.share(row["gain_n_s_m"], offset_m)
         beliefs = {model: _belief(state) for model, (state, _) in self._models.items()}
+        path_m = self._path_m[:: -(len(self._path_m) // PATH_POINTS + 1)][::-1]
+        row |= {"path_x_m": [x_m for x_m, _ in path_m], "path_y_m": [y_m for _, y_m in path_m]}
         results = [("trial", row | beliefs[MODELS[0]])]
         for model, (state, _) in self._models.items():
             about = {"trial": row["trial"], "attempt": row["attempt"], "model": model}
-            evidence = {"log_likelihood": float(state.log_likelihood)}
+            evidence: Message = {"log_likelihood": float(state.log_likelihood)}
+            for name, value_m in zip(PREDICTED, state.predicted_m.tolist(), strict=True):
+                is_known = has_reached and math.isfinite(value_m) and row[f"{name}_m"] is not None
+                evidence[f"predicted_{name}_m"] = value_m if is_known else None
             results.append(("belief", about | beliefs[model] | evidence))
         return results
 
@@ -121,6 +135,6 @@ def load_compiled_code() -> None:
 
 def _belief(state: tracker.Tracker) -> Message:
     means_m, variances = state.estimate.tolist(), state.covariance.diagonal().tolist()
-    means = {f"{name}_m": means_m[part] for name, part in BELIEFS.items()}
-    sds = {f"{name}_sd_m": math.sqrt(max(variances[part], 0)) for name, part in BELIEFS.items()}
+    means = {f"{name}_m": means_m[part] for part, name in enumerate(BELIEFS)}
+    sds = {f"{name}_sd_m": math.sqrt(max(variances[part], 0)) for part, name in enumerate(BELIEFS)}
     return means | sds

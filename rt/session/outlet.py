@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from ..recording.writer import Recorder
-from ..stream.messages import VERSION, Message, ResultKey, result_key
+from ..stream.messages import VERSION, Message, ResultKey, is_notable, result_key
 from ..stream.sockets import Publisher
 
 Listener = Callable[[str, Message], None]
@@ -18,7 +18,9 @@ class Outlet:
     ) -> None:
         self.recorder, self._publisher, self._session_id = recorder, publisher, session_id
         self.listeners: list[Listener] = []  # in this process
-        self._description = description | {"stream": publisher.endpoint, "scene": None}
+        newest = dict.fromkeys(("scene", "health", "trial_start"))
+        self._description = description | {"stream": publisher.endpoint, "counts": {}} | newest
+        self._notable: list[Message] = list(description["notable_events"])
         self.trials: list[Message] = list(description["trials"])
         self.beliefs: list[Message] = list(description["beliefs"])
         self._counts: Counter[str] = Counter()
@@ -29,14 +31,17 @@ class Outlet:
         self._publisher.newly_subscribed()
         self.emit("session", t_ns, self._description)
         self.recorder.wait_until_written()
-        self._description |= {"trials": self.trials, "beliefs": self.beliefs}
+        so_far = {"trials": self.trials, "beliefs": self.beliefs, "notable_events": self._notable}
+        self._description |= so_far | {"counts": self._counts}
 
     def emit(self, topic: str, t_ns: int, fields: Message) -> None:
         message = self._stamp(topic, t_ns, fields)
         self.recorder.write(topic, message)
         self._publisher.send(topic, message)
-        if topic == "scene":
-            self._description["scene"] = message
+        if (kind := message.get("kind", topic)) in ("scene", "health", "trial_start"):
+            self._description[kind] = message
+        elif topic == "event" and is_notable(message):
+            self._notable.append(message)
         for listener in self.listeners:
             listener(topic, message)
 

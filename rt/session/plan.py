@@ -20,8 +20,12 @@ from ...devices.emulator.truth import Mind
 from ..recording.layout import FORMAT, describe
 from ..recording.provenance import provenance
 from ..servo.records import TICK_COLUMNS, WORDS
+from ..stream.keys import Keys
 from ..stream.messages import Message
 from .agenda import Agenda
+
+PLOTTED_TRIALS = 5000
+SIZES = ("gain_n_s_m", "rotation_deg", "cursor_shift_m")
 
 
 class Earlier(NamedTuple):
@@ -30,6 +34,7 @@ class Earlier(NamedTuple):
     parts: Sequence[Message] = ()
     trials: Sequence[Message] = ()
     beliefs: Sequence[Message] = ()
+    notable_events: Sequence[Message] = ()
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Plan:
     fault: Injection = field(default_factory=Injection)
     earlier: Earlier = field(default_factory=Earlier)
     stream: str = "tcp://127.0.0.1:5556"
+    keys: Keys | None = field(default=None, repr=False)
     fast: bool = False
     max_trials: int | None = None  # in this part
     display: str | None = None  # the module that is its process
@@ -87,6 +93,12 @@ class Plan:
             self.rig, self.seed, self.mind, self.scripts, self.fault, self.recording, self.part
         )
 
+    def _schedule(self) -> Message:
+        """The sizes of the trials to come, for a plot."""
+        trials = [trial for trial in self.agenda().to_come() if trial.number > 0][:PLOTTED_TRIALS]
+        sizes = {key: [getattr(trial.perturbation, key) for trial in trials] for key in SIZES}
+        return sizes | {"planned_trial": [trial.place + 1 for trial in trials]}
+
     def describe(self, is_emulated: bool) -> Message:
         """The `session` message, as far as it is known before the handle is docked."""
         emulated = "mouse" if self.rig.has_mouse else "simulated"
@@ -103,6 +115,7 @@ class Plan:
             "virtual_time": self.fast,
             "seed": self.seed,
             "planned_trials": self.total_trials,
+            "schedule": self._schedule(),
             "protocol": self.protocol.model_dump(mode="json", exclude_none=True),
             "rig": self.rig.model_dump(mode="json"),
             "tick_columns": describe(TICK_COLUMNS),
@@ -112,4 +125,5 @@ class Plan:
             "earlier_parts": list(self.earlier.parts),
             "trials": list(self.earlier.trials),
             "beliefs": list(self.earlier.beliefs),
+            "notable_events": list(self.earlier.notable_events),
         }

@@ -10,6 +10,7 @@ from ...config.schedule import schedule
 from ...devices.emulator.truth import last_mind
 from ..live.fold import Fold, Results
 from ..recording.reader import Recording
+from ..stream.messages import is_notable
 from .agenda import Agenda
 from .plan import Earlier
 
@@ -41,10 +42,11 @@ def resumption(last: Recording, out: Path) -> dict[str, Any]:
 def _earlier(last: Recording, out: Path) -> Earlier:
     """The results are computed again, since a killed session may not have stored its last."""
     fold, results, ticks, lasted_s, t_ns = Fold(last.session), Results(), 0, 0.0, 0
-    is_asked_again = False
+    is_asked_again, notable = False, list(last.session.get("notable_events", ()))
     for topic, message in last.batched("event"):
         results += fold.feed(topic, message)
         t_ns = message["t_ns"]
+        notable += [message] if topic == "event" and is_notable(message) else []
         if message.get("kind") == "trial_start" or message.get("action") == "repeat":
             is_asked_again = message.get("accepted", False)
         if topic == "kinematics":
@@ -63,5 +65,6 @@ def _earlier(last: Recording, out: Path) -> Earlier:
     return Earlier(
         parts=[p | {"path": os.path.relpath(last.path.parent / p["path"], out)} for p in parts],
         trials=rows,
+        notable_events=notable,
         beliefs=last.session["beliefs"] + [row for topic, row in results if topic == "belief"],
     )

@@ -39,7 +39,7 @@ def run_session(
 ) -> Message:
     """Run it, and return a summary. Bad input raises InputError before a motor is enabled."""
     with ExitStack() as stack:
-        publisher = stack.enter_context(closing(Publisher(plan.stream)))
+        publisher = stack.enter_context(closing(Publisher(plan.stream, plan.keys)))
         _check(plan, operator)
         bench: Bench = VirtualBench(plan) if plan.fast else RealTimeBench(plan, publisher, stack)
         docked_turns = _dock_and_arm(plan, bench, operator)

@@ -1,7 +1,9 @@
 """One trial after another, and all that comes between them."""
 
 import math
+from itertools import accumulate
 
+from ...config.duration import duration_s
 from ...config.schedule import Trial
 from ...devices.system import NS_PER_S
 from ..servo.records import Order
@@ -16,13 +18,15 @@ BELIEF_PATIENCE_S = 1.0
 
 def run_trials(session: Session, agenda: Agenda) -> str:
     """Returns the stop reason."""
+    coming = agenda.to_come()[::-1]
+    left_s = dict(zip((t.place for t in coming), accumulate(map(duration_s, coming)), strict=True))
     try:
         session.show("notice")
         _settle(session)
         while trial := agenda.trial:
             if trial.attempt == 1:
                 _break_and_instruct(session, trial)
-            outcome = _run(session, trial)
+            outcome = _run(session, trial, left_s.get(trial.place))
             agenda.advance(trial, outcome)
             if trial.exit and not session.wishes.repeat:
                 _judge(session, agenda, trial, outcome)
@@ -32,7 +36,7 @@ def run_trials(session: Session, agenda: Agenda) -> str:
     return "completed"
 
 
-def _run(session: Session, trial: Trial) -> str:
+def _run(session: Session, trial: Trial, left_s: float | None) -> str:
     session.trial, session.pauses, session.wishes.can_repeat = trial.number, [], True
     session.attempts += 1
     session.note(
@@ -41,6 +45,7 @@ def _run(session: Session, trial: Trial) -> str:
         planned_trial=trial.place + 1,
         block=trial.block,
         catch=trial.is_catch,
+        left_s=left_s,
         **trial.perturbation.describe(),
         reference_gain_n_s_m=trial.reference_gain_n_s_m,
         start_m=trial.start_m,

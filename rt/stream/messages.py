@@ -39,6 +39,12 @@ def result_key(result: Message) -> ResultKey:
     return result["trial"], result["attempt"], result.get("model")
 
 
+def is_notable(event: Message) -> bool:
+    """Whether somebody who joins late should still hear of it."""
+    is_told = event.get("action") == "note" or event.get("met", False)
+    return is_told or event["kind"] in ("pause", "session_end")
+
+
 def pack(message: Message) -> bytes:
     if "rows" in message:
         message = dict(message)

@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import accuracy
+import dashboard
 import display
 import real_time
 import recordings
@@ -29,6 +30,7 @@ BENCHMARKS = {
     "crash": recordings.crashes,
     "timing": real_time.timing,
     "display": display.cursor_age,
+    "dashboard": dashboard.watched,
     "rates": real_time.rates,
     "memory": real_time.memory,
 }

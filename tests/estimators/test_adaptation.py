@@ -152,3 +152,13 @@ def test_without_a_cursor_the_bayesian_learner_is_a_kalman_filter_on_the_felt_ro
 def test_without_a_cursor_the_mle_learner_trains_its_movement_on_the_felt_error():
     belief = learn(LEARNERS["mle"](CARRIED), np.zeros(3), None, 0.01)
     assert belief == pytest.approx([0, 0, 0.99 * 0.25 * 0.01])
+
+
+def test_the_predictions_are_the_noise_free_learners_own_measures():
+    tracker, belief = new_tracker(KNOWN), np.zeros(3)
+    for gain in (0.0, 10.0, 30.0, 30.0):
+        error_m = bayesian(KNOWN).aim @ belief - 0.001 * gain
+        belief = learn(bayesian(KNOWN), belief, error_m, error_m)
+        measures_m = [-belief[0], -belief[1], error_m]
+        update(tracker, bayesian(KNOWN), Observation(gain, 0.0, error_m, *measures_m[:2]))
+        assert tracker.predicted_m == pytest.approx(measures_m, abs=1e-12)

@@ -87,6 +87,8 @@ def test_the_tables_hold_the_recording_to_the_last_bit(demo, tmp_path, form, mon
         "session",
         "seq",
         "t_ns",
+        "path_x_m",
+        "path_y_m",
     }
 
 

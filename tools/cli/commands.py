@@ -44,7 +44,10 @@ Fault = Annotated[
     str | None,
     Option(metavar="KIND@SECONDS", help=f"Make the emulator suffer one of: {', '.join(KINDS)}."),
 ]
-STREAM = "tcp://127.0.0.1:5556"
+Key = Annotated[Path | None, Option(metavar="FILE", help="For an encrypted stream; see `keys`.")]
+Watched = Annotated[bool, Option("--dashboard", help="Serve the dashboard beside the session.")]
+Port = Annotated[int, Option(min=0, max=65535, metavar="N", help="The dashboard's; 0 is any.")]
+STREAM, PORT = "tcp://127.0.0.1:5556", 8556
 
 
 @app.command()
@@ -91,6 +94,9 @@ def run(
     fast: Fast = False,
     headless: Headless = False,
     stream: Stream = STREAM,
+    key: Key = None,
+    dashboard: Watched = False,
+    port: Port = PORT,
     learner: Learning = Learner.bayesian,
     fault: Fault = None,
     lapse: Annotated[
@@ -105,9 +111,7 @@ def run(
     """Run a session."""
     from .sessions import Options, resume_session, run_protocol
 
-    options = Options(
-        rig, participant, out, seed, trials, rate_hz, fast, headless, stream, fault, json
-    )
+    options = Options.of(locals())
     if resume and lapse:
         raise InputError("--lapse: a resumed session has the lapses that it began with.")
     if resume:
@@ -152,6 +156,9 @@ def replay(
     fast: Fast = False,
     headless: Headless = False,
     stream: Stream = STREAM,
+    key: Key = None,
+    dashboard: Watched = False,
+    port: Port = PORT,
     learner: Annotated[Learner, Option(hidden=True)] = Learner.none,  # a replay has none
     fault: Fault = None,
     json: Json = False,
@@ -164,9 +171,7 @@ def replay(
     from .replays import Choice, replay_file
     from .sessions import Options
 
-    options = Options(
-        rig, participant, out, seed, trials, rate_hz, fast, headless, stream, fault, json
-    )
+    options = Options.of(locals())
     table = column or [], length_unit.value, time_unit.value, direction_deg
     raise typer.Exit(replay_file(file, Choice(protocol, from_trial, speed, *table), options))
 
@@ -184,6 +189,31 @@ def export(
     from .recordings import export_recording
 
     export_recording(file, format.value, out, json)
+
+
+@app.command()
+def dashboard(
+    source: Annotated[str, Argument(help="A stream's endpoint, or a recording.")] = STREAM,
+    host: Annotated[
+        str, Option(help="On any address but loopback, viewers need a token.")
+    ] = "127.0.0.1",
+    port: Port = PORT,
+    key: Key = None,
+    tls: Annotated[Path | None, Option(metavar="PEM", help="A certificate and its key.")] = None,
+    json: Json = False,
+) -> None:
+    """Serve a page on which to watch sessions, or to step through a recording."""
+    from . import watching
+
+    watching.dashboard(source, host, port, key, tls, json)
+
+
+@app.command()
+def keys(folder: Annotated[Path, Argument(metavar="DIR")] = Path("keys")) -> None:
+    """Make the keys for a stream that other machines may read."""
+    from . import watching
+
+    watching.keys(folder)
 
 
 @app.command()

@@ -11,26 +11,13 @@ from ...config.conditions import Perturbation
 from ...rt.servo.explain import PAUSES
 from ...rt.session.plan import Plan
 from ...rt.stream.messages import Message
+from ..words import STATES
 from . import summary
 from .preview import perturbation_words
 
 WARNINGS = 3
 MISSED_SHARE, OLD_CURSOR_S = 0.01, 0.005  # of one second's ticks; and a trial's median
 KEY_HELP = "space pause now · p pause after this trial · c resume · r repeat · n note · q stop"
-STATES = {
-    "hold": "holding at the start",
-    "reach": "reaching",
-    "return": "returning",
-    "notice": "reading a notice",
-    "finger_home": "fingertip going home",
-    "point_to_target": "pointing to the target",
-    "relax": "being moved",
-    "point_to_hand": "pointing to the hand",
-    "instructions": "reading the instructions",
-    "break": "having a break",
-    "paused": "PAUSED",
-    "done": "done",
-}
 ANSWERS = {
     "pause_after": "Pausing after this trial.",
     "repeat": "Trial {trial} will be repeated.",

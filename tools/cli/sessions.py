@@ -4,10 +4,10 @@ import json
 import secrets
 import shlex
 import sys
-from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ...config.check import check_protocol, check_screen
 from ...config.errors import InputError
@@ -37,6 +37,14 @@ class Options:
     stream: str
     fault: str | None
     json: bool
+    key: Path | None
+    dashboard: bool
+    port: int
+
+    @classmethod
+    def of(cls, arguments: dict[str, Any]) -> Self:
+        """Those that `run` and `replay` share."""
+        return cls(**{option.name: arguments[option.name] for option in fields(cls)})
 
     @property
     def has_window(self) -> bool:
@@ -131,19 +139,29 @@ def fit(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:
 def run_plan(options: Options, **planned: Any) -> Status:
     from ...rt.session.plan import Plan
     from ...rt.session.run import run_session
+    from ...rt.stream.keys import load_keys
     from .console import Console
     from .summary import describe, why_it_ended
 
     how: dict[str, Any] = {
         "stream": options.stream,
+        "keys": load_keys(options.key) if options.key else None,
         "fast": options.fast,
         "max_trials": options.trials,
         "display": DISPLAY if options.has_window else None,
         "fault": parse_fault(options.fault),
     }
     plan = Plan(**planned, **how, out=options.out or Path("recordings"))
-    with closing(Console(plan, options.headless)) as console:
-        summary = run_session(plan, [console.hear], console)
+    with ExitStack() as stack:
+        console = stack.enter_context(closing(Console(plan, options.headless)))
+        listeners = [console.hear]
+        if options.dashboard:
+            from ..dashboard.beside import Beside
+
+            beside = stack.enter_context(closing(Beside(options.port, options.key)))
+            listeners.append(beside.hear)
+            console.tell(f"Dashboard: {beside.url}")
+        summary = run_session(plan, listeners, console)
     statuses = {
         "completed": Status.OK,
         "interrupted": Status.INTERRUPTED,
@@ -171,6 +189,8 @@ def _resume_command(recording: Path, trials_left: int, options: Options) -> str:
     words += ["--rate-hz", str(options.rate_hz)] if options.rate_hz else []
     words += ["--trials", str(trials_left)] if options.trials else []
     words += ["--stream", options.stream] if options.stream != STREAM else []
+    words += ["--key", str(options.key)] if options.key else []
+    words += ["--dashboard", "--port", str(options.port)] if options.dashboard else []
     return shlex.join(words + (["--fast"] if options.fast else []))
 
 

@@ -2,9 +2,9 @@
 
 from ...rt.session.plan import Plan
 from ...rt.stream.messages import Message
+from ..words import BAND_SDS
 
 BELIEFS = {"r_v": "visual", "r_p": "proprioceptive", "r_y": "motor"}
-BAND_SDS = 1.96
 MODEL_NAMES = {"bayesian": "Bayesian", "mle": "MLE"}
 
 

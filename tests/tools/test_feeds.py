@@ -1,0 +1,52 @@
+"""The dashboard's server side, fed by a real publisher with a recorded session's messages."""
+
+import time
+from contextlib import closing
+
+import pytest
+from harness import wait_for
+from reachloop.rt.recording.writer import Recorder
+from reachloop.rt.session.outlet import Outlet
+from reachloop.rt.stream.sockets import Publisher
+from reachloop.tools.dashboard.feeds import Live
+
+STAMPS = ("version", "session", "seq", "t_ns")
+
+
+@pytest.fixture
+def wired(demo, tmp_path):
+    with (
+        closing(Publisher(f"ipc://@{tmp_path}"[:90])) as publisher,
+        closing(Recorder(tmp_path / "x")) as recorder,
+    ):
+        description = {k: v for k, v in demo.recording.session.items() if k not in STAMPS}
+        outlet = Outlet("id", description | {"virtual_time": False}, recorder, publisher)
+        outlet.open(0)
+        feed = Live(publisher.endpoint, None)
+        wait_for(lambda: outlet.welcome(0) or feed.news().get("about"))
+        yield outlet, publisher, feed
+
+
+def test_a_lost_belief_is_fetched_again(demo, wired, monkeypatch):
+    (outlet, publisher, feed), send = wired, wired[1].send
+    monkeypatch.setattr(
+        publisher, "send", lambda t, m: (t, m.get("trial")) != ("belief", 3) and send(t, m)
+    )
+    for topic, message in demo.recording.messages():
+        if topic in ("trial", "belief"):
+            outlet.emit_result(topic, message)
+    wait_for(lambda: outlet.welcome(0) or (feed.news() and len(feed.everything()["points"]) == 7))
+    points, beliefs = feed.everything()["points"], demo.table("belief").query("model == 'mle'")
+    assert [point["mle_r_y"] for point in points] == (1000 * beliefs.r_y_m).tolist()
+
+
+def test_samples_that_sat_in_a_queue_are_old_when_they_arrive(demo, wired):
+    (outlet, _, feed), ticks = wired, demo.recording.ticks()
+    for first, waited_s in ((0, 0), (10, 1000)):
+        outlet.emit(
+            "kinematics",
+            time.monotonic_ns() - waited_s * 10**9,
+            {"rows": ticks[first : first + 10]},
+        )
+        news = wait_for(lambda: (news := feed.news())["trace"] and news)
+    assert news["age_s"] > 500

@@ -1,0 +1,1 @@
+"""The page on which a session is watched. It only ever reads."""

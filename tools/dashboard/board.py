@@ -1,0 +1,138 @@
+"""What the page shows of a session, kept up from its messages. Lengths here are in millimetres."""
+
+from typing import Any
+
+from ...rt.live.names import BELIEFS, MODELS, PREDICTED
+from ...rt.servo.explain import PAUSES, STOPS
+from ...rt.stream.messages import Message, is_notable
+from ..words import BAND_SDS, STATES
+
+SIZES = {  # what paths may be coloured by, with its label and scale; the first that is used wins
+    "gain_n_s_m": ("gain (N·s/m)", 1),
+    "rotation_deg": ("rotation (°)", 1),
+    "cursor_shift_m": ("cursor shift (mm)", 1000),
+}
+SOURCES = {
+    "simulated": "Simulated data",
+    "mouse": "Simulated robot, moved by a mouse",
+    "replayed": "Replayed through the emulator",
+}
+MAX_LOG_LINES = 200
+
+
+class Board:
+    def __init__(self, session: Message) -> None:
+        self._session, self._schedule = session, session.get("schedule", {"planned_trial": []})
+        known = [*session.get("prior_trials", []), *session["trials"]]
+        used = (k for k in SIZES if any(self._schedule.get(k, ())) or any(row[k] for row in known))
+        self._size = next(used, "gain_n_s_m")
+        self.points: list[Message] = []  # one for each attempt, once all its results are in
+        self._log: list[Message] = []
+        self._results: dict[tuple[int, int], dict[str, Message]] = {}
+        self._trial, self._health = session.get("trial_start") or {}, session.get("health") or {}
+        self._cue = (session.get("scene") or {}).get("cue")
+        self._ending: str | None = None
+        for topic, key in (("trial", "trials"), ("belief", "beliefs"), ("event", "notable_events")):
+            for message in session.get(key, ()):
+                self.hear(topic, message)
+        self._ending = self._ending if self._cue == "done" else None  # else an earlier part's
+
+    def hear(self, topic: str, message: Message) -> None:
+        if topic in ("trial", "belief"):
+            results = self._results.setdefault(key := (message["trial"], message["attempt"]), {})
+            results[message.get("model", "row")] = message
+            if results.keys() >= {"row", *MODELS}:
+                self.points.append(self._point(self._results.pop(key)))
+        elif topic == "health":
+            self._health = message
+        elif topic == "scene":
+            self._cue = message["cue"]
+        elif topic == "event" and message["kind"] == "trial_start":
+            self._trial = message
+        elif topic == "event" and is_notable(message):
+            self._log = [*self._log[1 - MAX_LOG_LINES :], _log_line(message)]
+            self._ending = message.get("stop_reason", self._ending)
+
+    def about(self) -> Message:
+        session = self._session
+        return {
+            "protocol": session["protocol"]["name"],
+            "participant": session["participant"],
+            "started": session["started"][:16].replace("T", " "),
+            "source": SOURCES.get(session["source"]),
+            "size_label": SIZES[self._size][0],
+        }
+
+    def rig(self) -> Message:
+        """The part of the page that is not plots. It changes a few times a second at most."""
+        trial, health = self._trial, self._health
+        state = STATES.get(self._cue or "", "starting")
+        return {
+            "state": f"ended: {self._ending.replace('_', ' ')}" if self._ending else state,
+            "is_troubled": self._ending != "completed" if self._ending else self._cue == "paused",
+            "trial": trial.get("trial"),
+            "attempt": trial.get("attempt"),
+            "block": trial.get("block"),
+            "planned": self._session["planned_trials"],
+            "left_s": 0 if self._ending == "completed" else trial.get("left_s"),
+            "marks": [_mm(trial[key]) for key in ("start_m", "target_m")] if trial else [],
+            "rate_hz": self._session["rig"]["rate_hz"],
+            "late_us": None if self._session["virtual_time"] else health.get("late_us"),
+            "ticks": health.get("ticks"),
+            "missed": health.get("missed_ticks"),
+            "log": self._log,
+        }
+
+    def future(self) -> list[float]:
+        """The sizes of the trials still to come."""
+        done = self.points[-1]["planned_trial"] if self.points else 0
+        places, scale = self._schedule["planned_trial"], SIZES[self._size][1]
+        sizes = zip(places, self._schedule.get(self._size, ()), strict=True)
+        return [scale * size for place, size in sizes if place > done]
+
+    def _point(self, results: dict[str, Message]) -> Message:
+        row = results["row"]
+        named = ("trial", "attempt", "block", "planned_trial", "outcome", "limited")
+        point = {key: row[key] for key in named} | {
+            "size": row[self._size] * SIZES[self._size][1],
+            "marks": [_mm([row[f"{at}_x_m"], row[f"{at}_y_m"]]) for at in ("start", "target")],
+            "path_x": _mm(row.get("path_x_m", [])),
+            "path_y": _mm(row.get("path_y_m", [])),
+            "evidence": results["bayesian"]["log_likelihood"] - results["mle"]["log_likelihood"],
+        }
+        for measure in PREDICTED:
+            point[measure] = _mm(row[f"{measure}_m"])
+            for model in MODELS:
+                point[f"{model}_{measure}"] = _mm(results[model].get(f"predicted_{measure}_m"))
+        for model in MODELS:
+            for name in BELIEFS:
+                mean, sd = (_mm(results[model][key]) for key in (f"{name}_m", f"{name}_sd_m"))
+                point[f"{model}_{name}"] = mean
+                point[f"{model}_{name}_low"] = mean - BAND_SDS * sd
+                point[f"{model}_{name}_high"] = mean + BAND_SDS * sd
+        return point
+
+
+def _mm(metres: Any) -> Any:
+    if isinstance(metres, list | tuple):
+        return [round(1000 * each, 1) for each in metres]
+    return None if metres is None else 1000 * metres
+
+
+def _log_line(event: Message) -> Message:
+    match event["kind"]:
+        case "operator":
+            level, text = "note", event["text"]
+        case "pause":
+            level, text = "pause", f"Paused, because {PAUSES.get(event['cause'], event['cause'])}."
+        case "criterion":
+            level, text = "info", f"Block {event['block']} ends: adapted by {event['share']:.0%}."
+        case _ if event["stop_reason"] in STOPS and event["stop_reason"] != "operator":
+            level, text = "fault", f"Stopped, because {event['explanation']}."
+        case _:
+            completed = event["stop_reason"] == "completed"
+            level, text = (
+                "info",
+                "Ended as planned." if completed else "Stopped by the operator.",
+            )
+    return {"trial": event["trial"], "level": level, "text": text}

@@ -1,0 +1,168 @@
+"""Where the page's news come from: a live stream, or a recording."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import Protocol
+
+import msgpack
+import numpy as np
+import zmq
+
+from ...rt.recording.reader import Recording
+from ...rt.stream.keys import Keys
+from ...rt.stream.messages import Message
+from ...rt.stream.sockets import has_message, subscribe
+from .board import Board
+from .trace import COLUMNS, TRACE_HZ, trace
+
+TOPICS = ("session", "kinematics", "trial", "belief", "event", "scene", "health")
+HISTORY = ("trial", "belief", "event")  # of which none may be missed
+RECENT_S = 10
+DRAIN_S, ASK_AGAIN_S = 0.03, 1.0
+CLOCK_DRIFT = 1e-4  # between the session's machine and this one
+
+
+class Feed(Protocol):
+    def everything(self) -> Message:
+        """For a page that has just connected."""
+
+    def news(self) -> Message:
+        """What has changed since the last call."""
+
+    def attempt(self, place: int) -> list[list[float]]:
+        """The trace of one of a recording's attempts."""
+
+
+def _whole(board: Board) -> Message:
+    return {
+        "about": board.about(),
+        "rig": board.rig(),
+        "points": board.points,
+        "future": board.future(),
+    }
+
+
+class Live:
+    def __init__(self, endpoint: str, keys: Keys | None) -> None:
+        self._stream = subscribe(zmq.Context(), endpoint, TOPICS, keys)
+        self._board: Board | None = None
+        self._session: Message = {}
+        self._next_seq: dict[str, int] = {}
+        self._needs_history, self._asked_s = True, time.monotonic()
+        self._recent: list[list[float]] = []
+        self._rig: Message = {}
+        self._sent_points = self._sampled_ns = 0
+        self._arrived_s = self._least_lag_s = self._lag_s = math.inf
+
+    def everything(self) -> Message:
+        known = _whole(self._board) if self._board else {"about": None, "points": [], "future": []}
+        return {"restart": "live", "trace": self._recent} | known | self._age()
+
+    def news(self) -> Message:
+        board, samples = self._board, self._drain()
+        rows = trace(samples, self._session["rig"]["rate_hz"]).tolist() if samples["tick"] else []
+        rows = rows[-RECENT_S * TRACE_HZ :]
+        self._recent = (self._recent + rows)[-RECENT_S * TRACE_HZ :]
+        news = self._age() | {"trace": rows}
+        if not self._board:
+            return news
+        if (rig := self._board.rig()) != self._rig:
+            news["rig"] = self._rig = rig
+        if points := self._board.points[self._sent_points :]:
+            news |= {"points": points, "future": self._board.future()}
+        self._sent_points = len(self._board.points)
+        return news if self._board is board else self.everything()
+
+    def attempt(self, place: int) -> list[list[float]]:
+        return []
+
+    def _age(self) -> Message:
+        age_s = time.monotonic() - self._arrived_s + self._lag_s
+        return {"age_s": age_s if math.isfinite(age_s) else None, "t_ns": self._sampled_ns}
+
+    def _drain(self) -> dict[str, list[object]]:
+        samples: dict[str, list[object]] = {name: [] for name in COLUMNS}
+        until_s = time.monotonic() + DRAIN_S
+        while has_message(self._stream) and time.monotonic() < until_s:
+            name, packed = self._stream.recv_multipart()
+            topic, message = name.decode(), msgpack.unpackb(packed)
+            if topic == "session":
+                if self._take_session(message):
+                    samples = {name: [] for name in COLUMNS}
+            elif not self._board or message["session"] != self._session["session"]:
+                self._needs_history = True
+            elif topic == "kinematics":
+                self._note_age(message["t_ns"])
+                for column, values in samples.items():
+                    values += message[column]
+            else:
+                self._follow(topic, message["seq"])
+                self._board.hear(topic, message)
+        if self._needs_history and time.monotonic() > self._asked_s + ASK_AGAIN_S:
+            self._asked_s = time.monotonic()
+            self._stream.unsubscribe("session")
+            self._stream.subscribe("session")  # which makes the session tell its story again
+        return samples
+
+    def _take_session(self, session: Message) -> bool:
+        """Returns whether it is another one, or another part of this one."""
+        is_new = any(session[key] != self._session.get(key) for key in ("session", "part"))
+        has_missed = any(self._next_seq.get(t, 0) != session["counts"].get(t, 0) for t in HISTORY)
+        if is_new or has_missed or self._needs_history:
+            self._board, self._needs_history = Board(session), False
+            self._session = {
+                key: session[key] for key in ("session", "part", "rig", "virtual_time")
+            }
+            self._next_seq = dict(session["counts"])
+        if is_new:
+            self._recent, self._least_lag_s = [], math.inf
+        return is_new
+
+    def _follow(self, topic: str, seq: int) -> None:
+        self._needs_history |= topic in HISTORY and seq != self._next_seq.get(topic, 0)
+        self._next_seq[topic] = seq + 1
+
+    def _note_age(self, sampled_ns: int) -> None:
+        """The two clocks differ by the least lag yet seen. Any more is time spent in a queue."""
+        self._arrived_s, step_s = time.monotonic(), abs(sampled_ns - self._sampled_ns) / 1e9
+        self._sampled_ns, lag_s = sampled_ns, self._arrived_s - sampled_ns / 1e9
+        self._least_lag_s = min(self._least_lag_s + CLOCK_DRIFT * step_s, lag_s)
+        self._lag_s = 0.0 if self._session["virtual_time"] else lag_s - self._least_lag_s
+
+
+class Recorded:
+    def __init__(self, parts: Sequence[Recording]) -> None:
+        self._traces: dict[tuple[int, int], np.ndarray] = {}
+        self._board = Board(parts[-1].session)
+        for part in parts:
+            self._read(part, is_last=part is parts[-1])
+        self.shortfalls = [part.shortfall for part in parts if part.shortfall]
+
+    def everything(self) -> Message:
+        return {"restart": "recording", "trace": [], "shortfalls": self.shortfalls} | _whole(
+            self._board
+        )
+
+    def news(self) -> Message:
+        return {}
+
+    def attempt(self, place: int) -> list[list[float]]:
+        keys = [
+            (point["trial"], point["attempt"]) for point in self._board.points[place : place + 1]
+        ]
+        return [row for key in keys if key in self._traces for row in self._traces[key].tolist()]
+
+    def _read(self, part: Recording, is_last: bool) -> None:
+        """The last part carries the results and notes of the others."""
+        words, key = np.array(part.session["words"]["phase"]), None
+        for topic, message in part.batched(*HISTORY, "health"):
+            if topic == "kinematics" and key:
+                ticks = message["rows"]
+                samples = {name: ticks[name] for name in COLUMNS} | {"phase": words[ticks["phase"]]}
+                rows = trace(samples, part.session["rig"]["rate_hz"])
+                self._traces[key] = np.concatenate([self._traces.get(key, rows[:0]), rows])
+            elif topic == "event" and message["kind"] in ("trial_start", "trial_end"):
+                key = (message["trial"], message["attempt"]) if "attempt" in message else None
+            if is_last:
+                self._board.hear(topic, message)
