@@ -1,6 +1,7 @@
 """Blocks of trials, as a protocol gives them."""
 
 import math
+from functools import cached_property
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -61,7 +62,7 @@ class Block(Condition):
     break_s: Annotated[NonNegative, Field(le=MAX_BREAK_S)] = 0.0
     break_every: Count | None = None
 
-    @property
+    @cached_property
     def round_length(self) -> int:
         return sum(share.count for share in self.conditions or ())
 

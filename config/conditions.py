@@ -1,7 +1,8 @@
 """A trial's setting: what is left of step, block and condition once each overrides the last."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from .blocks import Block, Condition, Feedback
@@ -95,7 +96,8 @@ def layers(protocol: Protocol) -> Iterator[tuple[str, tuple[Block, *tuple[Condit
                 yield f"blocks[{number}].catch", (block, *(*shares, block.catch))
 
 
-def settings(protocol: Protocol) -> dict[Setting, str]:
+@lru_cache(maxsize=1)  # every check asks for them
+def settings(protocol: Protocol) -> Mapping[Setting, str]:
     """Each distinct one, with the first place in the file that has it."""
     places: dict[Setting, str] = {}
     ramps_from: dict[int, set[Perturbation]] = {}

@@ -1,24 +1,17 @@
 """The one reader of tables, as people and spreadsheets save them."""
 
-import csv
-import io
-import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
+from .delimited import Header, column_name, find_header, rows_in, width
 from .errors import InputError, suggestion
-from .files import read_text
 from .struct import Floats
-from .workbook import sheets_as_text
 
 MAX_BYTES = 200_000_000
-MAX_LINES_ABOVE_HEADER = 100
-SEPARATORS = (",", ";", "\t", "|", " ")
 MISSING = ("", "nan", "na", "n/a")
 THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -65,17 +58,10 @@ class Table:
             )
 
 
-class Header(NamedTuple):
-    text: str  # of the file or the sheet that it heads
-    line: int
-    separator: str
-    names: list[str]
-
-
 def read_table(path: Path, columns: Sequence[str], theirs: Mapping[str, str] = {}) -> Table:
     """Read these columns. `theirs` gives the file's own name for any that it calls otherwise."""
-    wanted = {column: _name(theirs.get(column, column)) for column in columns}
-    header = _find_header(path, [*wanted.values()], MAX_BYTES)
+    wanted = {column: column_name(theirs.get(column, column)) for column in columns}
+    header = find_header(path, [*wanted.values()], MAX_BYTES)
     if missing := [name for name in wanted.values() if name not in header.names]:
         raise InputError(
             f"{path}: has no column {', '.join(missing)}; line {header.line} reads "
@@ -91,11 +77,11 @@ def read_table(path: Path, columns: Sequence[str], theirs: Mapping[str, str] = {
 
 def _further_causes(path: Path, header: Header, missing: list[str]) -> str:
     """What renaming alone would not mend."""
-    _, row = next(_rows(path, header.text, header.separator, header.line), (0, []))
+    _, row = next(rows_in(path, header.text, header.separator, header.line), (0, []))
     causes = " A continuous log needs a trial column that numbers each reach." * (
         "trial" in missing
     )
-    if (cells := _width(row)) > len(header.names):
+    if (cells := width(row)) > len(header.names):
         causes += (
             f" Also, the header names {len(header.names)} columns but the rows have {cells}, so it "
             "is unclear which is which. Name them all."
@@ -105,7 +91,7 @@ def _further_causes(path: Path, header: Header, missing: list[str]) -> str:
 
 def _is_cut(path: Path, last_line: str, header: Header, last_wanted: int) -> bool:
     """A logger that was stopped leaves a last line with no line break, and too little in it."""
-    for _, row in _rows(path, last_line, header.separator, 0):
+    for _, row in rows_in(path, last_line, header.separator, 0):
         if len(row) <= last_wanted + 1:
             is_short = len(row) < len(header.names)
             return not row[0].startswith("# ") and (
@@ -116,7 +102,7 @@ def _is_cut(path: Path, last_line: str, header: Header, last_wanted: int) -> boo
 
 def read_whole_table(path: Path, known: Sequence[str], max_bytes: int, max_rows: int) -> Table:
     """Read every column. One that is not known is more likely a slip than something to ignore."""
-    header = _find_header(path, known, max_bytes, others=-1)
+    header = find_header(path, known, max_bytes, others=-1)
     for name in header.names:
         if name and name not in known:
             raise InputError(
@@ -142,14 +128,14 @@ def _read_rows(path: Path, header: Header, wanted: Mapping[str, str], max_rows: 
     lines: list[int] = []
     cells: list[list[str]] = [[] for _ in places]
     first, last = places[0], max(places)
-    for line, row in _rows(path, header.text, header.separator, header.line):
+    for line, row in rows_in(path, header.text, header.separator, header.line):
         if row[0].startswith("#"):
             _require_comment(path, line, row, names)
             continue
         if len(row) < len(names) or any(map(str.strip, row[len(names) :])):
             row = _fit_to_header(path, line, row, names, last)
         if row[first][-1:].isdigit() or any(
-            _name(row[p]) != names[p].partition("#")[0] for p in places
+            column_name(row[p]) != names[p].partition("#")[0] for p in places
         ):
             lines.append(line)  # which leaves out the header that joined files repeat
             for column, place in zip(cells, places, strict=True):
@@ -159,64 +145,6 @@ def _read_rows(path: Path, header: Header, wanted: Mapping[str, str], max_rows: 
     if not lines:
         raise InputError(f"{path}: has a header on line {header.line}, but no rows below it.")
     return Table(path, lines, dict(zip(wanted, cells, strict=True)), not header.text.endswith("\n"))
-
-
-def _find_header(path: Path, wanted: Sequence[str], max_bytes: int, others: int = 0) -> Header:
-    """The line with most of the wanted names, whatever separates them.
-
-    Each other name counts `others`, which tells a header from a title that uses the same words.
-    """
-
-    def known(header: Header) -> int:
-        found = len({*wanted} & {*header.names})
-        return 2 * found + others * len({*header.names} - {*wanted, ""}) if found else -MAX_BYTES
-
-    is_workbook = path.suffix.lower() == ".xlsx"
-    sheets = sheets_as_text(path, max_bytes) if is_workbook else {"": read_text(path, max_bytes)}
-    found = {
-        sheet: max(
-            candidates, key=lambda header: (known(header), -header.line, _width(header.names))
-        )
-        for sheet, text in sheets.items()
-        if (candidates := [*_top_lines(path, text, SEPARATORS[:1] if is_workbook else SEPARATORS)])
-    }
-    if not found:
-        raise InputError(f"{path}: is empty. Its columns may be {', '.join(wanted)}.")
-    if len(tables := [sheet for sheet, header in found.items() if known(header) > 2]) > 1:
-        raise InputError(
-            f"{path}: the sheets '{tables[0]}' and '{tables[1]}' both hold a table. Keep one."
-        )
-    header = max(found.values(), key=known)
-    while header.names and not header.names[-1]:
-        header.names.pop()
-    return header
-
-
-def _top_lines(path: Path, text: str, separators: Sequence[str]) -> Iterator[Header]:
-    for number, line in enumerate(itertools.islice(_lines(text), MAX_LINES_ABOVE_HEADER + 1), 1):
-        for separator in separators:
-            for _, row in _rows(path, line, separator, 0):
-                if not row[0].startswith("#"):
-                    yield Header(text, number, separator, [_name(cell) for cell in row])
-
-
-def _lines(text: str) -> Iterator[str]:
-    return (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
-
-
-def _rows(path: Path, text: str, separator: str, skip: int) -> Iterator[tuple[int, list[str]]]:
-    """The rows after the first `skip` lines, less the blank ones."""
-    lines = itertools.islice(io.StringIO(text), skip, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=bool(skip))
-    try:
-        for row in reader:
-            if "".join(row).strip():
-                yield reader.line_num + skip, row
-    except csv.Error as error:
-        raise InputError(
-            f"{path}: is not a well-formed table, by line {reader.line_num + skip}: {error}. "
-            "Check its quotation marks."
-        ) from error
 
 
 def _require_comment(path: Path, line: int, row: list[str], header: list[str]) -> None:
@@ -234,18 +162,9 @@ def _fit_to_header(
     if last_wanted < len(row) < len(header):
         return row
     raise InputError(
-        f"{path}: line {line}: has {_width(row)} cells, but the header names {len(header)} "
+        f"{path}: line {line}: has {width(row)} cells, but the header names {len(header)} "
         "columns. Correct one of them. Decimal commas need semicolons between the cells."
     )
-
-
-def _width(row: list[str]) -> int:
-    return len(row) - next((empty for empty, cell in enumerate(row[::-1]) if cell.strip()), 0)
-
-
-def _name(cell: str) -> str:
-    """'X (m)', 'x m' and 'x_m' are the same column."""
-    return "_".join(re.findall(r"[^\W_]+", cell.casefold()))
 
 
 def _number(cell: str) -> float:

@@ -109,7 +109,7 @@ def _dock_and_arm(plan: Plan, bench: Bench, operator: Operator) -> Point:
 def _wind_down(plan: Plan, session: Session, bench: Bench, outlet: Outlet, stop_reason: str) -> str:
     """Returns the reason, which a fault on the very last ticks may yet change."""
     bench.servo.halt()
-    session.show("done", text=plan.protocol.messages.done)
+    session.show("done", text=session.words("done"))
     while not session.stopped:
         session.pump()
     if session.fault:

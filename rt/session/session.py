@@ -73,6 +73,9 @@ class Session:
     def stopped(self) -> bool:
         return self._phase == Phase.STOPPED
 
+    def words(self, message: str) -> str:
+        return str(getattr(self.plan.protocol.messages, message))
+
     def show(self, cue: str, **shown: Any) -> None:
         scene = Scene.model_validate({"trial": self.trial, "cue": cue} | shown)
         self.outlet.emit("scene", self.t_ns, scene.model_dump())
@@ -107,7 +110,7 @@ class Session:
         self.command(Order.PAUSE)
         self.pauses += [] if cause in self.pauses else [cause]
         self.note("pause", cause=cause, until_resumed=self.wishes.held)
-        self.show("paused", text=getattr(self.plan.protocol.messages, ADVICE.get(cause, "paused")))
+        self.show("paused", text=self.words(ADVICE.get(cause, "paused")))
         self.stand_by(lambda: True, CALM_S)
         self.note("resume")
 

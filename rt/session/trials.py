@@ -8,8 +8,9 @@ from ...config.schedule import Trial
 from ...devices.system import NS_PER_S
 from ..servo.records import Order
 from .agenda import Agenda
+from .retrying import insist
 from .session import Session, StopError
-from .steps import insist, run_steps
+from .steps import run_steps
 
 SETTLING_S = 0.1  # for any trouble that is there already to show, before a trial bears it
 READING_S = 3.0  # of instructions, where nobody is to end them
@@ -86,7 +87,7 @@ def _hear_operator(session: Session, agenda: Agenda, trial: Trial, outcome: str)
 def _break_and_instruct(session: Session, trial: Trial) -> None:
     if trial.break_s:
         until_ns = session.t_ns + round(trial.break_s * NS_PER_S)
-        text = session.plan.protocol.messages.rest
+        text = session.words("rest")
         _interlude(session, "break", trial.break_s, text=text, until_ns=until_ns)
     if trial.instructions:
         seconds = math.inf if session.is_attended else READING_S

@@ -6,7 +6,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 from desktop import Pilot
-from harness import command_result, reachloop, wait_for
+from harness import changed, command_result, reachloop, wait_for
+from reachloop.config.errors import InputError
+from reachloop.tools.display.marks import marks_shown
 from running import Running
 
 YELLOW, WHITE = (0xF0, 0xE4, 0x42), (255, 255, 255)
@@ -118,3 +120,14 @@ def test_with_a_screen_that_is_gone_the_emulator_runs_and_the_mouse_is_refused(
     assert result.recording.session["display"] is None
     done = reachloop("run", "--rig", "mouse", "--stream", "tcp://127.0.0.1:*", cwd=tmp_path)
     assert done.returncode == 2 and "display cannot open" in done.stderr
+
+
+def test_the_calibrations_marks_are_where_it_takes_them_to_be(desktop, rig, monkeypatch):
+    monkeypatch.setenv("DISPLAY", desktop.env["DISPLAY"])
+    with marks_shown(changed(rig, screen={"full_screen": True}), [(0.3, 0.7)]):
+        assert wait_for(lambda: desktop.centre_px(WHITE)) == pytest.approx(299.5 + 559.5j, abs=1)
+    with (
+        pytest.raises(InputError, match=r"monitor is 2, but this PC has 1"),
+        marks_shown(changed(rig, screen={"monitor": 2}), []),
+    ):
+        pass

@@ -3,10 +3,14 @@
 import json
 import signal
 import subprocess
+import time
 
 import pytest
-from bench_rig import armed_controller, write_rig
-from harness import REACHLOOP, Result, reachloop, wait_for
+from bench_rig import armed_controller, serving, write_rig
+from harness import ANY_PORT, REACHLOOP, Result, here, reachloop, wait_for
+from reachloop.config.loader import load_rig
+from reachloop.devices.emulator.emulator import Casting, Emulator
+from reachloop.devices.emulator.terminals import Terminals
 from reachloop.devices.moteus import registers
 from reachloop.rt.setup.doctor import recommend_hz
 
@@ -142,3 +146,14 @@ def test_a_replay_never_opens_a_real_device(tmp_path, demo):
         "tcp://127.0.0.1:*",
     )
     assert reachloop("replay", demo.path, *options).returncode == 0
+
+
+def test_a_real_tracker_does_not_run_without_a_display(tmp_path, monkeypatch):
+    monkeypatch.setattr("reachloop.devices.fastrak.EMULATOR_ID", b"not what the emulator says")
+    terminals = Terminals(Emulator(Casting(load_rig("emulator"), 1), time.monotonic()))
+    lab = write_rig(tmp_path, terminals.robot_port, terminals.tracker_port)
+    with serving(terminals):
+        done = here(
+            "run", "--rig", lab, "--participant", "x", "--out", tmp_path, "--stream", ANY_PORT
+        )
+    assert done.returncode == 2 and "needs the participant's display" in done.stderr

@@ -88,12 +88,12 @@ def check(
         "Peak force  {peak_force_n:.1f} N at {good:g} m/s, {brisk_force_n:.1f} N at {brisk:g} m/s; "
         "the rig allows {max_force_n:g} N".format(
             **report,
-            minutes=sum(map(duration_s, trials)) / 60,
+            minutes=report["duration_s"] / 60,
             good=good_m_s,
             brisk=ORDINARY_SPEED_M_S,
         )
     )
-    for doubt in doubts(protocol):
+    for doubt in report["warnings"]:
         print(f"Check the unit: {doubt}")
 
 
