@@ -46,7 +46,8 @@ def _earlier(last: Recording, out: Path) -> Earlier:
     for topic, message in last.batched("event"):
         results += fold.feed(topic, message)
         t_ns = message["t_ns"]
-        notable += [message] if topic == "event" and is_notable(message) else []
+        if topic == "event" and is_notable(message) and message.get("stop_reason") != "completed":
+            notable.append(message)
         if message.get("kind") == "trial_start" or message.get("action") == "repeat":
             is_asked_again = message.get("accepted", False)
         if topic == "kinematics":

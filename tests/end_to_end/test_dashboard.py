@@ -113,6 +113,10 @@ def test_a_recording_is_stepped_through_on_a_phone(tmp_path, browser):
         )
         errors_m = result.table("trial").reach_error_m[1:3]
         assert viewer.plotted("learning")["reach_error"] == (1000 * errors_m).tolist()
+        shown = viewer.page.locator("[data-measure]:visible").evaluate_all(
+            "all => all.map(f => f.dataset.measure)"
+        )
+        assert shown == ["reach_error", "hand_deg", "peak_speed_m_s"]
         assert viewer.text("#log .note") == MARKUP and not viewer.errors
         assert viewer.page.evaluate("document.documentElement.scrollWidth") <= 360
 

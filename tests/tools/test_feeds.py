@@ -50,3 +50,12 @@ def test_samples_that_sat_in_a_queue_are_old_when_they_arrive(demo, wired):
         )
         news = wait_for(lambda: (news := feed.news())["trace"] and news)
     assert news["age_s"] > 500
+
+
+def test_a_message_of_another_version_or_program_is_passed_over(wired):
+    outlet, publisher, feed = wired
+    with pytest.warns(UserWarning, match="cannot read"):
+        for message in ({"version": 2}, {"version": 1, "session": "other"}):
+            publisher.send("session", message)
+        outlet.emit("scene", 0, {"cue": "paused"})
+        wait_for(lambda: feed.news().get("rig", {}).get("state") == "PAUSED")

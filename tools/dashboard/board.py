@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from ...config.conditions import settings
+from ...config.protocol import Protocol
 from ...rt.live.names import BELIEFS, MODELS, PREDICTED
-from ...rt.servo.explain import PAUSES, STOPS
+from ...rt.servo.explain import PAUSES
 from ...rt.stream.messages import Message, is_notable
 from ..words import BAND_SDS, STATES
 
@@ -12,10 +14,20 @@ SIZES = {  # what paths may be coloured by, with its label and scale; the first 
     "rotation_deg": ("rotation (°)", 1),
     "cursor_shift_m": ("cursor shift (mm)", 1000),
 }
+PLAIN = {  # measures that no model predicts, with their units
+    "adaptation_index": "share of the field",
+    "hand_deg": "degrees",
+    "peak_speed_m_s": "m/s",
+}
 SOURCES = {
     "simulated": "Simulated data",
     "mouse": "Simulated robot, moved by a mouse",
     "replayed": "Replayed through the emulator",
+}
+ENDINGS = {
+    "completed": "ended as planned",
+    "operator": "stopped by the operator",
+    "interrupted": "stopped by the operator",
 }
 MAX_LOG_LINES = 200
 
@@ -61,20 +73,34 @@ class Board:
             "started": session["started"][:16].replace("T", " "),
             "source": SOURCES.get(session["source"]),
             "size_label": SIZES[self._size][0],
+            "measures": self._measures(),
+            "part": session["part"],
         }
+
+    def _measures(self) -> list[str]:
+        """The three that say most about this protocol."""
+        protocol = Protocol.model_validate(self._session["protocol"])
+        steps = {step.kind for step in protocol.steps}
+        fields = {each.perturbation.field.kind for each in settings(protocol)}
+        lacks = {
+            "visual_bias": "localise_target" not in steps,
+            "proprio_bias": "localise_hand" not in steps,
+            "adaptation_index": "channel" not in fields,
+        }
+        return [measure for measure in (*PREDICTED, *PLAIN) if not lacks.get(measure)][:3]
 
     def rig(self) -> Message:
         """The part of the page that is not plots. It changes a few times a second at most."""
         trial, health = self._trial, self._health
         state = STATES.get(self._cue or "", "starting")
         return {
-            "state": f"ended: {self._ending.replace('_', ' ')}" if self._ending else state,
-            "is_troubled": self._ending != "completed" if self._ending else self._cue == "paused",
+            "state": ENDINGS.get(self._ending, "stopped by a fault") if self._ending else state,
+            "has_ended_well": self._ending in ENDINGS,
+            "is_troubled": self._ending not in ENDINGS if self._ending else self._cue == "paused",
             "trial": trial.get("trial"),
             "attempt": trial.get("attempt"),
             "block": trial.get("block"),
-            "planned": self._session["planned_trials"],
-            "left_s": 0 if self._ending == "completed" else trial.get("left_s"),
+            "left_s": None if self._ending else trial.get("left_s"),
             "marks": [_mm(trial[key]) for key in ("start_m", "target_m")] if trial else [],
             "rate_hz": self._session["rig"]["rate_hz"],
             "late_us": None if self._session["virtual_time"] else health.get("late_us"),
@@ -92,7 +118,7 @@ class Board:
 
     def _point(self, results: dict[str, Message]) -> Message:
         row = results["row"]
-        named = ("trial", "attempt", "block", "planned_trial", "outcome", "limited")
+        named = ("trial", "attempt", "block", "planned_trial", "outcome", "limited", *PLAIN)
         point = {key: row[key] for key in named} | {
             "size": row[self._size] * SIZES[self._size][1],
             "marks": [_mm([row[f"{at}_x_m"], row[f"{at}_y_m"]]) for at in ("start", "target")],
@@ -127,12 +153,8 @@ def _log_line(event: Message) -> Message:
             level, text = "pause", f"Paused, because {PAUSES.get(event['cause'], event['cause'])}."
         case "criterion":
             level, text = "info", f"Block {event['block']} ends: adapted by {event['share']:.0%}."
-        case _ if event["stop_reason"] in STOPS and event["stop_reason"] != "operator":
-            level, text = "fault", f"Stopped, because {event['explanation']}."
+        case _ if event["stop_reason"] in ENDINGS:
+            level, text = "info", f"{ENDINGS[event['stop_reason']].capitalize()}."
         case _:
-            completed = event["stop_reason"] == "completed"
-            level, text = (
-                "info",
-                "Ended as planned." if completed else "Stopped by the operator.",
-            )
+            level, text = "fault", f"Stopped, because {event['explanation']}."
     return {"trial": event["trial"], "level": level, "text": text}

@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -11,7 +12,7 @@ import zmq
 
 from ...rt.recording.reader import Recording
 from ...rt.stream.keys import Keys
-from ...rt.stream.messages import Message
+from ...rt.stream.messages import VERSION, Message
 from ...rt.stream.sockets import has_message, subscribe
 from .board import Board
 from .trace import COLUMNS, TRACE_HZ, trace
@@ -20,6 +21,7 @@ TOPICS = ("session", "kinematics", "trial", "belief", "event", "scene", "health"
 HISTORY = ("trial", "belief", "event")  # of which none may be missed
 RECENT_S = 10
 DRAIN_S, ASK_AGAIN_S = 0.03, 1.0
+FOREIGN = "The stream has messages that this version of reachloop cannot read"
 CLOCK_DRIFT = 1e-4  # between the session's machine and this one
 
 
@@ -50,6 +52,7 @@ class Live:
         self._session: Message = {}
         self._next_seq: dict[str, int] = {}
         self._needs_history, self._asked_s = True, time.monotonic()
+        self._caught_up_s = self._asked_s
         self._recent: list[list[float]] = []
         self._rig: Message = {}
         self._sent_points = self._sampled_ns = 0
@@ -85,25 +88,37 @@ class Live:
         samples: dict[str, list[object]] = {name: [] for name in COLUMNS}
         until_s = time.monotonic() + DRAIN_S
         while has_message(self._stream) and time.monotonic() < until_s:
-            name, packed = self._stream.recv_multipart()
-            topic, message = name.decode(), msgpack.unpackb(packed)
-            if topic == "session":
-                if self._take_session(message):
-                    samples = {name: [] for name in COLUMNS}
-            elif not self._board or message["session"] != self._session["session"]:
-                self._needs_history = True
-            elif topic == "kinematics":
-                self._note_age(message["t_ns"])
-                for column, values in samples.items():
-                    values += message[column]
-            else:
-                self._follow(topic, message["seq"])
-                self._board.hear(topic, message)
+            try:
+                self._take(self._stream.recv_multipart(), samples)
+            except (LookupError, TypeError, ValueError) as error:
+                warnings.warn(
+                    f"{FOREIGN} ({type(error).__name__})", stacklevel=1
+                )  # which shows once
+        if not has_message(self._stream):
+            self._caught_up_s = time.monotonic()
         if self._needs_history and time.monotonic() > self._asked_s + ASK_AGAIN_S:
             self._asked_s = time.monotonic()
             self._stream.unsubscribe("session")
             self._stream.subscribe("session")  # which makes the session tell its story again
         return samples
+
+    def _take(self, frames: list[bytes], samples: dict[str, list[object]]) -> None:
+        name, packed = frames
+        topic, message = name.decode(), msgpack.unpackb(packed)
+        if message["version"] != VERSION:
+            raise ValueError(message["version"])
+        if topic == "session":
+            if self._take_session(message):
+                samples |= {name: [] for name in COLUMNS}
+        elif not self._board or message["session"] != self._session["session"]:
+            self._needs_history = True
+        elif topic == "kinematics":
+            for column, values in [(column, message[column]) for column in COLUMNS]:
+                samples[column] += values
+            self._note_age(message["t_ns"])
+        else:
+            self._follow(topic, message["seq"])
+            self._board.hear(topic, message)
 
     def _take_session(self, session: Message) -> bool:
         """Returns whether it is another one, or another part of this one."""
@@ -128,7 +143,11 @@ class Live:
         self._arrived_s, step_s = time.monotonic(), abs(sampled_ns - self._sampled_ns) / 1e9
         self._sampled_ns, lag_s = sampled_ns, self._arrived_s - sampled_ns / 1e9
         self._least_lag_s = min(self._least_lag_s + CLOCK_DRIFT * step_s, lag_s)
-        self._lag_s = 0.0 if self._session["virtual_time"] else lag_s - self._least_lag_s
+        self._lag_s = lag_s - self._least_lag_s
+        if self._session[
+            "virtual_time"
+        ]:  # its clock tells nothing, but ours says how long we dozed
+            self._lag_s = self._arrived_s - self._caught_up_s
 
 
 class Recorded:

@@ -16,6 +16,7 @@ from bokeh.palettes import Viridis256
 from bokeh.plotting import figure
 
 from ...rt.live.names import BELIEFS, MODELS, PREDICTED
+from .board import PLAIN
 
 INK, MUTED, GRID, SCHEDULE = "#1c2733", "#5b6875", "#edf0f3", "#e6ebf0"
 LOOKS = {"bayesian": ("#0072b2", "solid"), "mle": ("#d55e00", "dashed")}  # apart even in grey
@@ -24,7 +25,7 @@ FONT = "system-ui, sans-serif"
 
 def plots() -> tuple[str, dict[str, str]]:
     """The script that draws them, and a placeholder for each."""
-    columns = ["trial", "evidence", *PREDICTED]
+    columns = ["trial", "evidence", *PREDICTED, *PLAIN]
     for model in MODELS:
         columns += [f"{model}_{measure}" for measure in PREDICTED]
         columns += [f"{model}_{name}{end}" for name in BELIEFS for end in ("", "_low", "_high")]
@@ -40,7 +41,10 @@ def plots() -> tuple[str, dict[str, str]]:
         "speed": _trace(traces, "speed", "speed (m/s)", seconds, 0.5),
         "force": _trace(traces, "force", "force (N)", seconds, 5),
         "evidence": _evidence(learning, trials),
-        **{measure: _measure(learning, schedule, measure, trials, sizes) for measure in PREDICTED},
+        **{
+            measure: _measure(learning, schedule, measure, trials, sizes)
+            for measure in (*PREDICTED, *PLAIN)
+        },
         **{name: _belief(learning, name, trials) for name in BELIEFS},
     }
     script, places = components(made, wrap_script=False)
@@ -117,7 +121,7 @@ def _trace(source: Any, column: str, label: str, seconds: Range1d, least: float)
 
 
 def _measure(source: Any, schedule: Any, measure: str, trials: Range1d, sizes: Range1d) -> Any:
-    plot = _by_trial("mm", trials, DataRange1d())
+    plot = _by_trial(PLAIN.get(measure, "mm"), trials, DataRange1d())
     plot.extra_y_ranges = {"size": sizes}
     plot.add_layout(_style(LinearAxis(y_range_name="size", tags=["size"])), "right")
     behind = {"y_range_name": "size", "level": "image", "color": SCHEDULE}
@@ -127,7 +131,7 @@ def _measure(source: Any, schedule: Any, measure: str, trials: Range1d, sizes: R
             "trial", measure, source=source, size=4.5, color=INK, alpha=0.5, line_color=None
         )
     ]
-    for model, (colour, dash) in LOOKS.items():
+    for model, (colour, dash) in LOOKS.items() if measure in PREDICTED else ():
         look = {"color": colour, "line_dash": dash, "line_width": 1.8}
         drawn.append(plot.line("trial", f"{model}_{measure}", source=source, **look))
     plot.y_range.renderers = drawn

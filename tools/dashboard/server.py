@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import time
 from collections.abc import Awaitable
 from contextlib import suppress
@@ -95,6 +96,7 @@ class Viewer(Guarded, websocket.WebSocketHandler):
 
 
 async def serve(access: Access, feed: Feed, until: Awaitable[object]) -> None:
+    logging.getLogger("tornado.general").setLevel(logging.ERROR)  # such as a browser's TLS doubts
     script, places = plots()
     files = {path.name: path.read_bytes() for path in PAGE.glob("page.*")}
     files |= {

@@ -68,10 +68,16 @@ function restart({ restart: mode, about, shortfalls = [], points }) {
   write("started", about.started);
   write("source", about.source ?? "");
   element("source").hidden = !about.source;
+  showMeasures(about.measures);
+  shown.part = about.part;
   model("size_bar").title = about.size_label;
   for (const each of Bokeh.documents[0].all_models) {
     if (each.tags?.includes("size")) each.axis_label = about.size_label;
   }
+}
+
+function showMeasures(names) {
+  for (const figure of document.querySelectorAll("[data-measure]")) figure.hidden = !names.includes(figure.dataset.measure);
 }
 
 // The two clocks differ by the least lag yet seen. Any more is time that the news spent on the way.
@@ -84,13 +90,13 @@ function noteAge({ sent_s, age_s }) {
 
 function drawAge() {
   const age_s = now_s() - (clock.sampled_s ?? -Infinity);
-  const cause = clock.is_connected ? "" : ", no connection to the dashboard";
+  const cause = clock.is_connected ? "" : `, no connection to the dashboard${location.search && " (a restart changes its address)"}`;
   const [state, words] =
     shown.mode === "recording" ? ["recording", "Recording"]
     : !shown.rig ? ["waiting", clock.is_connected ? "Waiting for a session" : "No connection"]
     : age_s <= STALE_S ? ["live", "Live"]
     : ["stale", `STALE: no data${isFinite(age_s) ? ` for ${duration(age_s)}` : ""}${cause}`];
-  document.body.className = state;
+  document.body.className = state + (shown.rig?.has_ended_well ? " ended" : "");
   write("age", words);
   const title = `${state === "stale" ? "STALE · " : ""}reachloop`;
   if (document.title !== title) document.title = title;
@@ -103,17 +109,18 @@ function duration(seconds) {
 function drawRig(rig, points) {
   const limited = points.filter((point) => point.limited).length, late = rig.late_us;
   const again = rig.attempt > 1 ? `, attempt ${rig.attempt}` : "";
-  const number = rig.trial < 0 ? `Practice ${-rig.trial}` : `${rig.trial} of ${rig.planned}`;
+  const planned = Math.max(shown.points.findLast((point) => point.trial > 0)?.trial ?? 0, rig.trial - 1 || 0) + shown.future.length;
+  const number = rig.trial < 0 ? `Practice ${-rig.trial}` : `${rig.trial} of ${Math.max(planned, rig.trial)}`;
   const brief = (value) => value < 10 ? value.toFixed(1) : value.toFixed(0);
-  write("state", rig.state);
+  write("state", rig.state[0].toUpperCase() + rig.state.slice(1));
   write("trial", rig.trial == null ? "–" : number + again);
   write("block", rig.block ? `· ${rig.block}` : "");
-  write("left", rig.left_s == null ? "–" : rig.left_s ? `About ${duration(rig.left_s)}` : "None");
-  write("late", late ? `${[late.p50, late.p99, late.p999].map(brief).join(" / ")} µs` : "–");
-  write("rate", `at ${rig.rate_hz} Hz`);
+  write("left", rig.left_s == null ? "–" : `About ${duration(rig.left_s)}`);
+  write("late", late ? [late.p50, late.p99, late.p999].map(brief).join(" / ") : "–");
+  write("rate", shown.part > 1 ? "ticks since resuming" : `ticks at ${rig.rate_hz} Hz`);
   write("missed", rig.ticks ? `${rig.missed} (${(100 * rig.missed / rig.ticks).toFixed(3)}%)` : "–");
-  write("limited", limited ? `${limited} of ${points.length} trials` : "Never");
-  element("progress").value = Math.max(rig.trial ?? 0, 0) / (rig.planned || 1);
+  write("limited", limited ? `${limited} of ${points.length}` : "None");
+  element("progress").value = Math.max(rig.trial ?? 0, 0) / (planned || 1);
   element("state-tile").classList.toggle("troubled", rig.is_troubled);
   element("missed-tile").classList.toggle("troubled", rig.missed > MISSED_SHARE * rig.ticks);
   element("limited-tile").classList.toggle("troubled", limited > 0);
@@ -152,12 +159,12 @@ function drawLearning(points) {
   model("colours").setv({ low, high: top });
   fill("schedule", schedule);
   fill("learning", real(points));
-  fill("paths", points.filter((_, n) => n % Math.ceil(points.length / MAX_PATHS) === 0));
+  fill("paths", points.slice(-MAX_PATHS));
   const evidence = real(points).at(-1)?.evidence;
   const [least, most] = range([-STRONG_NATS, STRONG_NATS, ...column(real(points), "evidence")]);
   model("evidence").setv({ start: 1.1 * least, end: 1.1 * most });
   const lead = Math.abs(evidence) < STRONG_NATS ? "undecided" : `favours ${evidence > 0 ? "Bayesian" : "MLE"}`;
-  write("verdict", "Bayesian against MLE" + (evidence == null ? "" : `: ${evidence.toFixed(1)}, ${lead}`));
+  write("verdict", "Bayesian against MLE" + (evidence == null ? "" : `: ${Math.round(10 * evidence) / 10}, ${lead}`));
 }
 
 function drawHand(trace, zero_s, from_s, to_s) {
@@ -176,7 +183,7 @@ async function step(wanted) {
   const place = Math.max(Math.min(wanted, shown.points.length - 1), 0), point = shown.points[place];
   element("place").value = place;
   const points = shown.points.slice(0, place + 1);
-  const state = point ? { state: `outcome: ${point.outcome.replaceAll("_", " ")}`, is_troubled: point.outcome !== "ok" } : {};
+  const state = point ? { state: `outcome: ${point.outcome.replaceAll("_", " ")}`, is_troubled: point.outcome !== "ok" } : { state: "no finished trial" };
   drawLearning(points);
   drawRig({ ...shown.rig, ...point, ...state, left_s: null }, shown.points);
   const { trace } = await (await fetch(`attempts/${place}${location.search}`)).json();
@@ -195,6 +202,7 @@ function start() {
   document.onkeydown = ({ key, target }) => {
     if (target !== element("place") && (key === "ArrowLeft" || key === "ArrowRight")) stepBy(key === "ArrowLeft" ? -1 : 1);
   };
+  showMeasures(["reach_error", "visual_bias", "proprio_bias"]);
   setInterval(drawAge, 100);
   connect();
 }
