@@ -98,7 +98,9 @@ def _write_events(parts: Sequence[Recording], stem: Path) -> None:
     ends_s = np.union1d(real["t_s"][real["kind"] == "trial_end"], [*starts_s, events["t_s"].max()])
     ends_s = ends_s.take(ends_s.searchsorted(starts_s, "right"), mode="clip")
     rows = starts.assign(onset=starts_s, duration=ends_s - starts_s)
-    rows = rows[["onset", "duration", "trial", "attempt"]].merge(as_text(trials))
+    rows = rows[["onset", "duration", "trial", "attempt"]].merge(
+        as_text(trials).drop_duplicates(["trial", "attempt"])
+    )
     rows = rows.replace(r"[\t\r\n]", " ", regex=True)
     rows.insert(2, "trial_type", rows["field"])
     rows.to_csv(f"{stem}_events.tsv", sep="\t", index=False, na_rep="n/a", lineterminator="\n")
