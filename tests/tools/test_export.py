@@ -115,7 +115,7 @@ def test_bids_is_valid_for_several_sessions_in_one_dataset(demo, untidy, tmp_pat
     assert [issue for issue in report["issues"]["issues"] if issue["severity"] == "error"] == []
     assert len(report["summary"]["subjects"]) == 2 and "acq-simulated" in motion.name
     samples = pd.read_csv(
-        motion, sep="\t", names=pd.read_csv(channels, sep="\t").name, float_precision="round_trip"
+        motion, sep="\t", names=pd.read_csv(channels, sep="\t").name.tolist(), engine="pyarrow"
     )
     assert samples.y_m.tolist() == demo.samples().y_m.tolist()
     for path, result in ((events, demo), (own, untidy)):
