@@ -37,8 +37,7 @@ class Agenda:
         if self._place == len(self._trials) or (self.done >= self._most and self._is_new()):
             return None
         trial = self._trials[self._place]
-        number = trial.number - self._skipped * (trial.number > 0)
-        return trial._replace(number=number, attempt=max(self._attempt, trial.attempt))
+        return trial._replace(number=self._number(trial), attempt=max(self._attempt, trial.attempt))
 
     def to_come(self) -> list[Trial]:
         """If there are no repeats and no early endings."""
@@ -47,7 +46,7 @@ class Agenda:
             if self.done + len(numbers) >= self._most and trial.number not in numbers:
                 break
             numbers |= {trial.number} if trial.number > 0 else set()
-            trials.append(trial._replace(number=trial.number - self._skipped * (trial.number > 0)))
+            trials.append(trial._replace(number=self._number(trial)))
         return trials
 
     def has_given_up(self, trial: Trial, outcome: str) -> bool:
@@ -72,6 +71,9 @@ class Agenda:
         self._finished.discard(trial.number)
         if trial.number > 0:
             self._skipped = self._trials[trial.place].number - trial.number
+
+    def _number(self, planned: Trial) -> int:
+        return planned.number - self._skipped * (planned.number > 0)
 
     def _is_new(self) -> bool:
         """A replay's schedule has a place for each recorded attempt."""

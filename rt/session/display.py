@@ -32,13 +32,10 @@ class Display:
             self._family.kill(NAME)
         return not problem
 
-    def take_frames(self, frames: Message, t_s: float) -> bool:
-        """They come many times a second, even if there are none. Returns whether there are."""
-        if "age_us" not in frames:  # a restarted display introduces itself
-            return False
+    def take_frames(self, frames: Message, t_s: float) -> None:
+        """They come many times a second, even if there are none."""
         self._heard_s, self._started_s = t_s, -STARTING_S
         self._ages_us += frames["age_us"]
-        return bool(frames["age_us"])
 
     def take_median_age_s(self) -> float | None:
         ages_us, self._ages_us = self._ages_us, []

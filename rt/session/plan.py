@@ -67,9 +67,14 @@ class Plan:
         return len(self.earlier.parts) + 1
 
     @cached_property
+    def trials_to_come(self) -> list[Trial]:
+        """At the start, if there are no repeats and no early endings."""
+        return self.agenda().to_come()
+
+    @cached_property
     def total_trials(self) -> int:
         """The number of the last, unless a block ends at its criterion."""
-        return max(self.agenda().done, *(trial.number for trial in self.agenda().to_come()))
+        return max(self.agenda().done, *(trial.number for trial in self.trials_to_come))
 
     @property
     def has_person(self) -> bool:
@@ -95,7 +100,7 @@ class Plan:
 
     def _schedule(self) -> Message:
         """The sizes of the trials to come, for a plot."""
-        trials = [trial for trial in self.agenda().to_come() if trial.number > 0][:PLOTTED_TRIALS]
+        trials = [trial for trial in self.trials_to_come if trial.number > 0][:PLOTTED_TRIALS]
         sizes = {key: [getattr(trial.perturbation, key) for trial in trials] for key in SIZES}
         return sizes | {"planned_trial": [trial.place + 1 for trial in trials]}
 

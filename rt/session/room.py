@@ -21,7 +21,7 @@ def require_room(plan: Plan) -> None:
         raise InputError(
             f"--out {plan.out}: cannot write there. {cause}. Choose another folder."
         ) from error
-    ticks = plan.rig.rate_hz * sum(map(duration_s, plan.agenda().to_come()))
+    ticks = plan.rig.rate_hz * sum(map(duration_s, plan.trials_to_come))
     if free < (needed := LEAST_BYTES + BYTES_A_TICK * ticks):
         raise InputError(
             f"--out {plan.out}: has {free / 1e6:.0f} MB of free space, and this session may need "

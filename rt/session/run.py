@@ -58,7 +58,7 @@ def run_session(
             stack.callback(gc.unfreeze)
             bench.tracker.discard()
             session.scheduling = bench.servo.start(docked_turns)
-            stop_reason = _wind_down(plan, session, bench, outlet, run_trials(session, agenda))
+            stop_reason = _wind_down(session, bench, outlet, run_trials(session, agenda))
         if stop_reason == "completed" and plan.has_person and bench.display:
             recorder.wait_until_written()
             time.sleep(FAREWELL_S)
@@ -106,7 +106,7 @@ def _dock_and_arm(plan: Plan, bench: Bench, operator: Operator) -> Point:
     return arming.dock_and_arm(plan.rig, bench.servo.clock, robot, operator)
 
 
-def _wind_down(plan: Plan, session: Session, bench: Bench, outlet: Outlet, stop_reason: str) -> str:
+def _wind_down(session: Session, bench: Bench, outlet: Outlet, stop_reason: str) -> str:
     """Returns the reason, which a fault on the very last ticks may yet change."""
     bench.servo.halt()
     session.show("done", text=session.words("done"))
@@ -115,7 +115,7 @@ def _wind_down(plan: Plan, session: Session, bench: Bench, outlet: Outlet, stop_
     if session.fault:
         stop_reason = session.fault
         session.note("fault", fault=session.fault)
-    due = len(plan.earlier.trials) + session.attempts
+    due = session.rows_due
     deadline_s = time.monotonic() + RESULTS_PATIENCE_S
     while len(outlet.trials) < due and time.monotonic() < deadline_s:
         session.pump()

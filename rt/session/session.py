@@ -46,7 +46,8 @@ class Session:
         self.display, self.wishes = bench.display, Wishes()
         self.fingertip, self.timing = Fingertip(plan.rig.tracker), Timing()
         self._needs_fingertip = any(len(trial.steps) > 1 for trial in plan.trials)
-        self.trial, self.attempts, self.t_s, self.t_ns = 0, 0, 0.0, 0
+        self.trial, self.t_s, self.t_ns = 0, 0.0, 0
+        self.rows_due = len(plan.earlier.trials)  # of the trial table: one for each attempt begun
         self.pauses: list[str] = []  # their causes, on this trial
         self.newest: Any = np.zeros(1, TICK_COLUMNS)[0]
         self.peak_speed_m_s = 0.0  # on the way out, under the last command
@@ -171,8 +172,12 @@ class Session:
             self._take_request(Request(**message))
         elif topic == "shown":
             self.note("shown", **message)
-        elif topic == "mouse" or (self.display and self.display.take_frames(message, self.t_s)):
+        elif topic == "mouse":
             self.outlet.emit(topic, self.t_ns, message)
+        elif topic == "frames" and self.display:
+            self.display.take_frames(message, self.t_s)
+            if message["age_us"]:
+                self.outlet.emit(topic, self.t_ns, message)
 
     def _take_request(self, request: Request) -> None:
         self.note("operator", **request._asdict(), accepted=self.wishes.take(request.action))

@@ -19,7 +19,7 @@ BELIEF_PATIENCE_S = 1.0
 
 def run_trials(session: Session, agenda: Agenda) -> str:
     """Returns the stop reason."""
-    coming = agenda.to_come()[::-1]
+    coming = session.plan.trials_to_come[::-1]
     left_s = dict(zip((t.place for t in coming), accumulate(map(duration_s, coming)), strict=True))
     try:
         session.show("notice")
@@ -39,7 +39,7 @@ def run_trials(session: Session, agenda: Agenda) -> str:
 
 def _run(session: Session, trial: Trial, left_s: float | None) -> str:
     session.trial, session.pauses, session.wishes.can_repeat = trial.number, [], True
-    session.attempts += 1
+    session.rows_due += 1
     session.note(
         "trial_start",
         attempt=trial.attempt,
@@ -65,7 +65,7 @@ def _run(session: Session, trial: Trial, left_s: float | None) -> str:
 
 def _judge(session: Session, agenda: Agenda, trial: Trial, outcome: str) -> None:
     """An estimate only ever ends a block. Without one in time, the block goes on."""
-    rows, due = session.outlet.trials, len(session.plan.earlier.trials) + session.attempts
+    rows, due = session.outlet.trials, session.rows_due
     insist(session, lambda: session.wait_until(lambda: len(rows) >= due, BELIEF_PATIENCE_S))
     share = rows[due - 1]["adapted_share"] if len(rows) >= due else None
     needed = trial.exit and trial.exit.share
