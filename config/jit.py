@@ -1,6 +1,7 @@
 """How all of our code is compiled.
 
 `@jit` marks a function that compiled code calls; called from Python, it runs as Python.
+`@inlined` is the same, but copied into its callers, so that their constants unroll its loops.
 `@entry` marks a door from Python into compiled code, cached on disk and run without the GIL.
 `@methods` lets compiled code call the methods of a NamedTuple.
 """
@@ -34,6 +35,11 @@ _methods: dict[str, Callable[..., Any]] = {}  # the first of each name, whose ar
 def jit(function: F) -> F:
     _require_digested(function)
     return cast(F, register_jitable(**OPTIONS)(function))
+
+
+def inlined(function: F) -> F:
+    _require_digested(function)
+    return cast(F, register_jitable(forceinline=True, **OPTIONS)(function))
 
 
 def entry(function: F) -> F:

@@ -22,7 +22,7 @@ from .trial_table import TABLE_SUFFIXES, table_protocol, with_tables
 S = TypeVar("S", bound=Section)
 MAX_BYTES = 1_000_000
 # Their values are words of ours, so letter case is no matter.
-KEYWORD_KEYS = ("kind", "link", "on_stop", "feedback", "outcomes", "hand", "mirror")
+KEYWORD_KEYS = ("kind", "link", "on_stop", "feedback", "outcomes", "hand", "mirror", "tail")
 UNITS = {
     "_m_s": "metres a second",
     "_n_s_m": "N·s/m",
@@ -37,7 +37,7 @@ def load_protocol(source: str) -> Protocol:
     path = _find(Protocol, source, "protocols")
     is_table = path.suffix.lower() in TABLE_SUFFIXES
     document = table_protocol(path) if is_table else _read(path, source)
-    protocol = _validate(Protocol, with_tables(document, path.parent, _row), source)
+    protocol = validate(Protocol, with_tables(document, path.parent, _row), source)
     if problem := next(contradictions(protocol), None):
         raise InputError(f"{source}: {problem}")
     return protocol
@@ -45,7 +45,7 @@ def load_protocol(source: str) -> Protocol:
 
 def load_rig(source: str) -> Rig:
     """Read a TOML file, or the built-in rig of that name."""
-    return _validate(Rig, _read(_find(Rig, source, "rigs"), source), source)
+    return validate(Rig, _read(_find(Rig, source, "rigs"), source), source)
 
 
 def load_calibrated_rig(source: str) -> Rig:
@@ -92,7 +92,7 @@ def _read(path: Path, source: str) -> dict[str, Any]:
     return {"name": path.stem} | document
 
 
-def _validate(schema: type[S], document: dict[str, Any], source: str) -> S:
+def validate(schema: type[S], document: dict[str, Any], source: str) -> S:
     try:
         return schema.model_validate(document)
     except ValidationError as error:
@@ -102,7 +102,7 @@ def _validate(schema: type[S], document: dict[str, Any], source: str) -> S:
 
 
 def _row(document: dict[str, Any], place: str) -> Share:
-    return _validate(Share, document, place)
+    return validate(Share, document, place)
 
 
 def _lower_case(value: Any, source: str, key: str = "") -> Any:

@@ -6,6 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from .adaptation import Assumptions
 from .blocks import Block
+from .errors import suggestion
 from .schema import Count, Name, Number, Point, Positive, Section, Text
 from .steps import Radius, Reach, Step
 
@@ -54,6 +55,14 @@ class Messages(Section):
     done: Text = "That is all. Thank you!"
 
 
+class Analysis(Section):
+    """What a report compares, named beforehand. By default the first and the last block."""
+
+    before: Name | None = None
+    after: Name | None = None
+    tail: Literal["left", "right"] | None = None  # the way that the biases are expected to shift
+
+
 class Protocol(Section):
     name: Name
     description: str = ""
@@ -66,6 +75,7 @@ class Protocol(Section):
     display: Look = Field(default_factory=Look)
     messages: Messages = Field(default_factory=Messages)
     estimators: Assumptions = Field(default_factory=Assumptions)
+    analysis: Analysis = Field(default_factory=Analysis)
 
     @property
     def reach(self) -> Reach:
@@ -102,4 +112,13 @@ class Protocol(Section):
             raise ValueError(f"{trials} trials are more than the {MAX_TRIALS} a protocol may hold")
         if all(block.practice for block in self.blocks):
             raise ValueError("every block is practice; add one that is not")
+        return self
+
+    @model_validator(mode="after")
+    def _analysis_names_blocks(self) -> Self:
+        names = [*dict.fromkeys(block.name for block in self.blocks if not block.practice)]
+        for key, name in (("before", self.analysis.before), ("after", self.analysis.after)):
+            if name and name not in names:
+                hint = suggestion(name, names, "blocks that are not practice")
+                raise ValueError(f"analysis.{key}: there is no block '{name}'. {hint[:-1]}")
         return self

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, Strict, model_validator
 
-from .adaptation import Learning
+from .adaptation import Learning, Rates
 from .calibration import Affine, Calibration, Direction
 from .faults import Lapse
 from .schema import Count, Flag, Name, NonNegative, Number, Point, Positive, Section
@@ -126,7 +126,7 @@ class EmulatedRobot(Section):
     torque_bandwidth_hz: Positive = 200.0
 
 
-class EmulatedPerson(Learning):
+class EmulatedPerson(Rates, Learning):
     shoulder_m: Point = (0.0, -0.35)
     impedance_scale: tuple[Scale, Scale] = (1.8, 4.2)
     tremor_n: NonNegative = 0.04
@@ -183,6 +183,12 @@ class Rig(Section):
         size_m = edges.max_x_m - edges.min_x_m, edges.max_y_m - edges.min_y_m
         centre_m = (edges.max_x_m + edges.min_x_m) / 2, (edges.max_y_m + edges.min_y_m) / 2
         return self.screen.to_workspace(size_m, centre_m, aspect)
+
+    def with_person(self, **traits: Any) -> Self:
+        person = self.emulator.person.model_copy(update=traits)
+        return self.model_copy(
+            update={"emulator": self.emulator.model_copy(update={"person": person})}
+        )
 
     def emulated(self) -> Self:
         """The same rig, with the emulator in place of its devices and of its person."""

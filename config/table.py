@@ -12,6 +12,7 @@ from .errors import InputError, suggestion
 from .struct import Floats
 
 MAX_BYTES = 200_000_000
+MAX_ROWS = 2_000_000  # of trials
 MISSING = ("", "nan", "na", "n/a")
 THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
@@ -73,6 +74,23 @@ def read_table(path: Path, columns: Sequence[str], theirs: Mapping[str, str] = {
     is_cut = bool(body) and _is_cut(path, last_line, header, max(places))
     kept = header._replace(text=f"{body}\n" + ("" if is_cut else last_line))
     return replace(_read_rows(path, kept, wanted, MAX_BYTES), is_cut=is_cut)
+
+
+def read_some_columns(path: Path, known: Sequence[str], theirs: Mapping[str, str] = {}) -> Table:
+    """Read those of the known columns that it has. Any that `theirs` renames must be there."""
+    taken = {column_name(name) for name in theirs.values()}
+    wanted = {column: column for column in known if column not in taken}
+    wanted |= {column: column_name(name) for column, name in theirs.items()}
+    header = find_header(path, [*wanted.values()], MAX_BYTES)
+    reads = f"line {header.line} reads {header.separator.join(header.names)[:200]!r}"
+    if missing := [name for name in theirs.values() if column_name(name) not in header.names]:
+        raise InputError(f"{path}: has no column {', '.join(missing)}; {reads}.")
+    if not (found := {ours: name for ours, name in wanted.items() if name in header.names}):
+        raise InputError(
+            f"{path}: has none of the columns {', '.join(known)}; {reads}. Rename them, or use "
+            "--column OURS=THEIRS."
+        )
+    return _read_rows(path, header, found, MAX_ROWS)
 
 
 def _further_causes(path: Path, header: Header, missing: list[str]) -> str:

@@ -3,13 +3,18 @@
 import math
 from functools import cache
 
-from ..config.check import ORDINARY_SPEED_M_S, hand_positions, loads
+from ..config.check import ORDINARY_SPEED_M_S, check_protocol, hand_positions, loads
 from ..config.conditions import settings
 from ..config.errors import InputError
 from ..config.protocol import Protocol
 from ..config.rig import Rig
 from ..config.schema import Point
 from .linkage import Geometry, Pose, dexterity, joint_torques_nm, joints_at, pose_at
+
+
+def check_fitness(protocol: Protocol, rig: Rig, source: str) -> None:
+    check_protocol(protocol, rig, source)
+    check_linkage(protocol, rig, source)
 
 
 def check_linkage(protocol: Protocol, rig: Rig, source: str) -> None:

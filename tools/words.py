@@ -15,3 +15,22 @@ STATES = {
     "paused": "PAUSED",
     "done": "done",
 }
+MODEL_NAMES = {"bayesian": "Bayesian", "mle": "MLE"}
+SOURCES = {
+    "measured": "These data were measured on a real rig.",
+    "unstated": "These data come from tables that do not state their source.",
+    "simulated": "These data are SIMULATED: no person took part.",
+    "replayed": "These data were REPLAYED through the emulator.",
+    "mouse": "These data were made with a MOUSE on the emulator, not on a robot.",
+}
+UNITS = {"m": (1e3, " mm"), "deg": (1.0, "°")}  # how each is shown
+
+
+def sized(value: float, unit: str, sign: str = "+") -> str:
+    factor, symbol = UNITS[unit]
+    return f"{value * factor:{sign}z.1f}{symbol}"
+
+
+def in_words(measure: str) -> str:
+    words = measure.removesuffix("_m").removesuffix("_y").replace("_", " ")
+    return words.replace("proprio", "proprioceptive")

@@ -1,5 +1,6 @@
 """A simulated participant, who sees the scene, feels their hand, and learns from each reach."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +10,8 @@ from ...config.faults import Lapse
 from ...config.rig import Rig
 from ...config.scene import Scene
 from ...config.struct import Rows
-from ...estimators.adaptation.learner import LEARNERS, MOTOR, PROPRIO, VISUAL, learn
+from ...estimators.adaptation.kalman import MOTOR, PROPRIO, VISUAL
+from ...estimators.adaptation.learner import disturbances_m, learn, new_learner
 from . import motion
 from .finger import REACTION_S, Finger
 from .motion import Effort
@@ -41,7 +43,8 @@ class Participant:
     ) -> None:
         self._rig, self._plant, self._rng, self._log = rig, plant, rng, log
         self._traits = traits = rig.emulator.person
-        self._learner, self._belief_m = LEARNERS[mind.learner](traits), np.array(mind.belief_m)
+        (self._wobbling,) = rng.spawn(1)
+        self._learner, self._belief_m = new_learner(mind.learner, traits), np.array(mind.belief_m)
         biases_m = make_up.normal(0, traits.pointing_bias_sd_m, 4).view(np.complex128)
         self._visual_bias_m, self._proprio_bias_m = biases_m.tolist()
         self._reach_bias_m = make_up.normal(0, traits.reach_bias_sd_m)
@@ -53,7 +56,9 @@ class Participant:
         self._busy_until_s, self._rightward = 0.0, 1 + 0j  # beliefs lie across the reach
         self._home_m, self._lapses = complex(*rig.tracker.home_m), list(traits.lapses)
         self._finger = Finger(self._home_m)
-        learn(LEARNERS["none"](traits), self._belief_m, 0.0, 0.0)  # as is this one
+        learn(
+            new_learner("none", traits), self._belief_m, 0.0, 0.0, np.zeros(len(BELIEFS))
+        )  # as is this one
         log(
             "participant",
             learner=mind.learner,
@@ -68,7 +73,7 @@ class Participant:
             self._learn_from(self._reach)
         self._reach = scene if scene.cue == "reach" else None
         hand_m, traits = self._plant.body.position_m, self._traits
-        believed_m = self._belief_m * self._rightward
+        believed_m = disturbances_m(self._learner, self._belief_m) * self._rightward
         match scene.cue:
             case "hold":
                 self._finger.move(self._home_m, t_s)
@@ -136,13 +141,12 @@ class Participant:
         """Aim off by what vision is believed to add, and push against the believed field."""
         start_m, target_m = _vector(scene.start_m), _vector(scene.target_m)
         rng, ahead = self._rng, _direction(start_m, target_m)
-        aside_m = (
-            self._reach_bias_m - self._belief_m[VISUAL] + rng.normal(0, self._traits.sigma_y_m)
-        )
+        believed_m = disturbances_m(self._learner, self._belief_m)
+        aside_m = self._reach_bias_m - believed_m[VISUAL] + rng.normal(0, self._learner.sigma_y_m)
         aim_m = target_m + ahead * complex(rng.normal(0, EXTENT_SD_M), -aside_m)
         if (start_m, target_m) not in self._shift_m_per_gain:
             self._shift_m_per_gain[start_m, target_m] = self._measure_shift(start_m, target_m)
-        gain_n_s_m = -self._belief_m[MOTOR] / self._shift_m_per_gain[start_m, target_m]
+        gain_n_s_m = -believed_m[MOTOR] / self._shift_m_per_gain[start_m, target_m]
         out_s = self._out_s(start_m, target_m) * rng.lognormal(0, SPEED_SPREAD)
         strokes = _out_and_back(t_s, out_s, start_m, aim_m, ahead, gain_n_s_m)
         if self._lapses_by("too-slow", scene):
@@ -161,13 +165,14 @@ class Participant:
         furthest_m = complex(self._plant.progress.furthest_m)
         if abs(furthest_m - start_m) < MOVED_M:
             return
-        error_m, seen_m = _offset_m(furthest_m, start_m, target_m), None
+        error_m, seen_m = _offset_m(furthest_m, start_m, target_m), math.nan
         if reach.cursor == "shown":
             seen_m = _offset_m(reach.cursor_m(furthest_m) or 0j, start_m, target_m)
             seen_m -= self._reach_bias_m if reach.clamp_deg is None else 0.0
-            seen_m += self._rng.normal(0, self._traits.sigma_v_m)
-        felt_m = error_m - self._reach_bias_m + self._rng.normal(0, self._traits.sigma_p_m)
-        self._belief_m = learn(self._learner, self._belief_m, seen_m, felt_m)
+            seen_m += self._rng.normal(0, self._learner.sigma_v_m)
+        felt_m = error_m - self._reach_bias_m + self._rng.normal(0, self._learner.sigma_p_m)
+        wobbles = self._wobbling.standard_normal(len(BELIEFS))
+        learn(self._learner, self._belief_m, seen_m, felt_m, wobbles)
         self._log("belief", trial=reach.trial, reach_error_m=error_m, **self._believed())
 
     def _believed(self) -> dict[str, float]:

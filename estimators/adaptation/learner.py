@@ -1,136 +1,175 @@
-"""One linear learner; each adaptation model is a choice of its four matrices.
+"""One linear learner; each adaptation model is a choice of its matrices.
 
 A participant holds a belief m about three lateral disturbances: visual, proprioceptive, motor.
 They aim at u = aim·m, see their hand at v and feel it at p, and then believe
 
-    retention * (m + gain @ ((v − u, p − u) − senses @ m))
+    retention * m + rates @ ((v − u, p − u) − senses @ m)
 """
 
-from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
-from ...config.adaptation import Learning
+from ...config.adaptation import LEARNERS, Traits
 from ...config.jit import entry, jit
+from ...config.schema import Section
 from ...config.struct import Floats, Struct
+from .kalman import (
+    BELIEFS,
+    FELT,
+    MOTOR,
+    PROPRIO,
+    SEEN,
+    SURPRISES,
+    VISUAL,
+    Doubling,
+    Gain,
+    Kalman,
+    Vector,
+    find_gain,
+    move_spread,
+    settle,
+)
+from .traits import people
 
-VISUAL, PROPRIO, MOTOR, BELIEFS = range(4)  # the parts of a belief
-SEEN, FELT, SURPRISES = range(3)  # the parts of a surprise
-AIM = np.array([-1.0, 0.0, -1.0])
-SENSES = np.array([[1.0, 0.0, 1.0], [0.0, 1.0, 1.0]])
-DOUBLINGS = 40  # as good as 2**40 trials of experience
-
-Vector = Annotated[Floats, (np.float64, BELIEFS)]
-Gain = Annotated[Floats, (np.float64, (BELIEFS, SURPRISES))]
+BAYESIAN, MLE, SINGLE_RATE, TWO_RATE, NONE = range(len(LEARNERS))
+SLOW, FAST = MOTOR, PROPRIO  # a state-space model has no sensory beliefs, and borrows their room
 
 
 class Learner(Struct):
     aim: Vector
     senses: Annotated[Floats, (np.float64, (SURPRISES, BELIEFS))]
     retention: Vector
-    gain: Gain  # on this trial
-    seeing_gain: Gain
-    blind_gain: Gain
-    # A Kalman filter leaves its steady state on the first trial without a cursor.
+    rates: Gain  # on this trial
+    wobble: Vector  # the SD of the noise in each update
+    sigma_v_m: float
+    sigma_p_m: float
+    sigma_y_m: float
+    pointing_v_m: float
+    pointing_p_m: float
+    recalibrates: bool  # then what they believe of a sense shifts their pointing
     is_kalman: bool
-    unsettled: bool
-    spread: Annotated[Floats, (np.float64, (BELIEFS, BELIEFS))]
-    drift: Vector  # variances, like the noise
-    noise: Annotated[Floats, (np.float64, (SURPRISES, SURPRISES))]
-    cross: Gain  # room to work in
+    unsettled: bool  # a Kalman filter leaves its steady state on the first trial without a cursor
+    seeing_rates: Gain
+    blind_rates: Gain
+    kalman: Kalman
 
 
-def learn(learner: Learner, belief: Floats, seen_m: float | None, felt_m: float) -> Floats:
-    attend(learner, seen_m is not None)
-    surprise = np.array([seen_m or 0.0, felt_m]) - learner.aim @ belief - learner.senses @ belief
-    return np.asarray(learner.retention * (belief + learner.gain @ surprise))
+def new_learner(name: str, given: Section | dict[str, Any]) -> Learner:
+    learner = Learner.new()
+    configure(learner, LEARNERS.index(name), people(given)[0], Doubling.new())
+    return learner
+
+
+def disturbances_m(learner: Learner, belief: Floats) -> Floats:
+    """What is believed of vision, of proprioception, and of the motor system as a whole."""
+    return belief if learner.recalibrates else np.array([0.0, 0.0, -learner.aim @ belief])
 
 
 @entry
+def learn(learner: Learner, belief: Floats, seen_m: float, felt_m: float, noise: Floats) -> None:
+    """From one reach. `seen_m` is NaN without a cursor. `noise` is a draw for each belief."""
+    sees = not np.isnan(seen_m)
+    attend(learner, sees)
+    seen_m = seen_m if sees else 0.0
+    for i in range(BELIEFS):
+        seen_m -= (learner.aim[i] + learner.senses[SEEN, i]) * belief[i]
+        felt_m -= (learner.aim[i] + learner.senses[FELT, i]) * belief[i]
+    for i in range(BELIEFS):
+        learnt_m = learner.rates[i, SEEN] * seen_m + learner.rates[i, FELT] * felt_m
+        belief[i] = learner.retention[i] * belief[i] + learnt_m + learner.wobble[i] * noise[i]
+
+
+@jit
 def attend(learner: Learner, sees: bool) -> None:
-    """Set the gain for the next trial. Call it once for each."""
+    """Set the rates for the next trial. Call it once for each."""
     learner.unsettled |= learner.is_kalman and not sees
     if learner.unsettled:
-        _kalman_gain(learner, sees)
-        _kalman_spread(learner)
+        find_gain(learner.kalman, sees)
+        move_spread(learner.kalman, learner.retention)
+        _keep(learner, learner.kalman.gain, learner.rates)
         return
     for i in range(BELIEFS):
         for k in range(SURPRISES):
-            learner.gain[i, k] = learner.seeing_gain[i, k] if sees else learner.blind_gain[i, k]
+            learner.rates[i, k] = learner.seeing_rates[i, k] if sees else learner.blind_rates[i, k]
+
+
+@entry
+def configure(learner: Learner, kind: int, traits: Traits, room: Doubling) -> None:
+    _clear(learner)
+    learner.pointing_v_m, learner.pointing_p_m = traits.pointing_v_m, traits.pointing_p_m
+    if kind in (SINGLE_RATE, TWO_RATE):
+        _state_space(learner, kind == TWO_RATE, traits)
+        return
+    learner.recalibrates, learner.sigma_y_m = True, traits.sigma_y_m
+    learner.sigma_v_m, learner.sigma_p_m = traits.sigma_v_m, traits.sigma_p_m
+    learner.aim[VISUAL] = learner.aim[MOTOR] = -1.0
+    learner.senses[SEEN, VISUAL] = learner.senses[SEEN, MOTOR] = 1.0
+    learner.senses[FELT, PROPRIO] = learner.senses[FELT, MOTOR] = 1.0
+    if kind == BAYESIAN:
+        _bayesian(learner, traits, room)
+    elif kind == MLE:
+        _mle(learner, traits)
 
 
 @jit
-def _kalman_gain(learner: Learner, sees: bool) -> None:
-    cross, senses, noise = learner.cross, learner.senses, learner.noise
-    seen, both, felt = noise[SEEN, SEEN], noise[SEEN, FELT], noise[FELT, FELT]
+def _clear(learner: Learner) -> None:
+    """To one that aims straight, senses nothing and keeps all that it believes."""
+    learner.recalibrates = learner.is_kalman = learner.unsettled = False
+    learner.sigma_v_m = learner.sigma_p_m = 0.0
     for i in range(BELIEFS):
-        cross[i, SEEN] = cross[i, FELT] = 0.0
-        for j in range(BELIEFS):
-            cross[i, SEEN] += learner.spread[i, j] * senses[SEEN, j]
-            cross[i, FELT] += learner.spread[i, j] * senses[FELT, j]
-        seen += senses[SEEN, i] * cross[i, SEEN]
-        both += senses[SEEN, i] * cross[i, FELT]
-        felt += senses[FELT, i] * cross[i, FELT]
-    for i in range(BELIEFS):
-        from_seen = (cross[i, SEEN] * felt - cross[i, FELT] * both) / (seen * felt - both**2)
-        learner.gain[i, SEEN] = from_seen if sees else 0.0
-        learner.gain[i, FELT] = (cross[i, FELT] - learner.gain[i, SEEN] * both) / felt
+        learner.aim[i], learner.retention[i], learner.wobble[i] = 0.0, 1.0, 0.0
+        for k in range(SURPRISES):
+            learner.senses[k, i] = learner.seeing_rates[i, k] = learner.blind_rates[i, k] = 0.0
 
 
 @jit
-def _kalman_spread(learner: Learner) -> None:
-    gain, cross, kept = learner.gain, learner.cross, learner.retention
-    for i in range(BELIEFS):
-        for j in range(i, BELIEFS):
-            learnt = gain[i, SEEN] * cross[j, SEEN] + gain[i, FELT] * cross[j, FELT]
-            left = kept[i] * (learner.spread[i, j] - learnt) * kept[j]
-            learner.spread[i, j] = learner.spread[j, i] = left
-        learner.spread[i, i] += learner.drift[i]
-
-
-def bayesian(given: Learning) -> Learner:
+def _bayesian(learner: Learner, traits: Traits, room: Doubling) -> None:
     """A Kalman filter on all three disturbances, which starts at its steady state."""
-    retention = np.array([given.a_v, given.a_p, given.a_y])
-    drift = np.square([given.drift_v_m, given.drift_p_m, given.drift_y_m])
-    noise = np.diag([given.sigma_v_m, given.sigma_p_m]) ** 2 + given.sigma_y_m**2
-    spread = _steady_covariance(retention, np.diag(drift), noise)
-    gain = spread @ SENSES.T @ np.linalg.inv(SENSES @ spread @ SENSES.T + noise)
-    return _linear(retention, gain, is_kalman=True, spread=spread, drift=drift, noise=noise)
+    kept, kalman, learner.is_kalman = learner.retention, learner.kalman, True
+    kept[VISUAL], kalman.drift[VISUAL] = traits.a_v, traits.drift_v_m**2
+    kept[PROPRIO], kalman.drift[PROPRIO] = traits.a_p, traits.drift_p_m**2
+    kept[MOTOR], kalman.drift[MOTOR] = traits.a_y, traits.drift_y_m**2
+    kalman.noise[SEEN, FELT] = kalman.noise[FELT, SEEN] = traits.sigma_y_m**2
+    kalman.noise[SEEN, SEEN] = traits.sigma_v_m**2 + traits.sigma_y_m**2
+    kalman.noise[FELT, FELT] = traits.sigma_p_m**2 + traits.sigma_y_m**2
+    settle(kalman, kept, room)
+    find_gain(kalman, True)
+    _keep(learner, kalman.gain, learner.seeing_rates)
 
 
-def mle(given: Learning) -> Learner:
+@jit
+def _mle(learner: Learner, traits: Traits) -> None:
     """The senses recalibrate only when they disagree; their fused error trains the movement."""
-    w_v = given.sigma_p_m**2 / (given.sigma_v_m**2 + given.sigma_p_m**2)
-    w_p, eta, xi = 1 - w_v, given.eta, given.xi
-    gain = [[eta * w_p, -eta * w_p], [-eta * w_v, eta * w_v], [xi * w_v, xi * w_p]]
-    return _linear([1.0, 1.0, given.a_y], gain, blind_gain=[[0, 0], [0, 0], [0, xi]])
+    w_v = traits.sigma_p_m**2 / (traits.sigma_v_m**2 + traits.sigma_p_m**2)
+    w_p, rates, motor_rate = 1 - w_v, learner.seeing_rates, traits.a_y * traits.xi
+    rates[VISUAL, SEEN], rates[VISUAL, FELT] = traits.eta * w_p, -traits.eta * w_p
+    rates[PROPRIO, SEEN], rates[PROPRIO, FELT] = -traits.eta * w_v, traits.eta * w_v
+    rates[MOTOR, SEEN], rates[MOTOR, FELT] = motor_rate * w_v, motor_rate * w_p
+    learner.retention[MOTOR], learner.blind_rates[MOTOR, FELT] = traits.a_y, motor_rate
 
 
-def none(_: Learning) -> Learner:
-    return _linear(1.0, 0.0)
+@jit
+def _state_space(learner: Learner, has_two: bool, traits: Traits) -> None:
+    learner.sigma_y_m = traits.sigma_motor
+    if has_two:
+        _add_state(learner, SLOW, traits.retention_slow, traits.rate_slow, traits.sigma_state)
+        _add_state(learner, FAST, traits.retention_fast, traits.rate_fast, traits.sigma_state)
+    else:
+        _add_state(learner, SLOW, traits.retention, traits.rate, traits.sigma_state)
 
 
-def _linear(retention: object, gain: object, **more: object) -> Learner:
-    given = {"retention": retention, "gain": gain, "seeing_gain": gain} | more
-    return Learner.new(aim=AIM, senses=SENSES, **given)
+@jit
+def _add_state(learner: Learner, state: int, retention: float, rate: float, sd_m: float) -> None:
+    """It learns from the cursor alone."""
+    learner.aim[state], learner.senses[SEEN, state] = -1.0, 1.0
+    learner.retention[state], learner.seeing_rates[state, SEEN] = retention, rate
+    learner.wobble[state] = sd_m
 
 
-LEARNERS: dict[str, Callable[[Learning], Learner]] = {
-    "bayesian": bayesian,
-    "mle": mle,
-    "none": none,
-}
-
-
-def _steady_covariance(retention: Floats, drift: Floats, noise: Floats) -> Floats:
-    """Solve the Riccati equation by doubling: each round covers twice the trials of the last."""
-    step, information, spread = np.diag(retention), SENSES.T @ np.linalg.solve(noise, SENSES), drift
-    for _ in range(DOUBLINGS):
-        shrink = np.linalg.inv(np.eye(len(retention)) + information @ spread)
-        step, information, spread = (
-            step @ shrink @ step,
-            information + step @ shrink @ information @ step.T,
-            spread + step.T @ spread @ shrink @ step,
-        )
-    return spread
+@jit
+def _keep(learner: Learner, gain: Floats, rates: Floats) -> None:
+    """The rates are what is left of a gain by the next trial."""
+    for i in range(BELIEFS):
+        for k in range(SURPRISES):
+            rates[i, k] = learner.retention[i] * gain[i, k]

@@ -6,20 +6,22 @@ those constants too, and the filter stays exact.
 """
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import numpy as np
 
-from ...config.adaptation import Assumptions
-from ...config.jit import entry, jit
+from ...config.adaptation import Assumptions, Constants
+from ...config.jit import entry, inlined, jit
 from ...config.struct import Floats, Struct
-from .learner import BELIEFS, FELT, MOTOR, PROPRIO, SEEN, VISUAL, Learner, attend
+from .kalman import BELIEFS, FELT, MOTOR, PROPRIO, SEEN, VISUAL, Square, Vector
+from .learner import Learner, attend
 
 # The state starts with the belief, and goes on with:
 BIAS_V, BIAS_P, BIAS_REACH, SHIFT_PER_GAIN, STATES = range(BELIEFS, BELIEFS + 5)
+MEASURES = ("visual_bias_m", "proprio_bias_m", "reach_error_m")  # by the belief each tells most of
 
 
-class Observation(NamedTuple):
+class Observation(Struct):
     """One trial, all lateral. NaN is a missing value."""
 
     gain_n_s_m: float
@@ -27,32 +29,26 @@ class Observation(NamedTuple):
     reach_error_m: float
     visual_bias_m: float
     proprio_bias_m: float
-    in_channel: bool = False  # which holds the hand at no error, whatever the aim
-    clamped: bool = False  # the cursor was at `cursor_shift_m`, wherever the hand went
-    unseen: bool = False
-    too_slow: bool = False  # to meet the field's usual force, so the error says little of the aim
+    in_channel: bool  # which holds the hand at no error, whatever the aim
+    clamped: bool  # the cursor was at `cursor_shift_m`, wherever the hand went
+    unseen: bool
+    too_slow: bool  # to meet the field's usual force, so the error says little of the aim
 
 
 class Tracker(Struct):
     estimate: Annotated[Floats, (np.float64, STATES)]
     covariance: Annotated[Floats, (np.float64, (STATES, STATES))]
     log_likelihood: float
-    predicted_m: Annotated[Floats, (np.float64, BELIEFS)]  # each measure of the last trial, unseen
-    sigma_v_m: float
-    sigma_p_m: float
-    sigma_y_m: float
-    pointing_v_m: float
-    pointing_p_m: float
+    predicted_m: Vector  # each measure of the last trial, before it was seen
+    knows_constants: bool  # then most of the covariance is zero, and is passed over
     # Room to work in, since compiled code allocates nothing.
-    row: Annotated[Floats, (np.float64, STATES)]
     column: Annotated[Floats, (np.float64, STATES)]
-    transition: Annotated[Floats, (np.float64, (BELIEFS, STATES))]
+    transition: Square
     product: Annotated[Floats, (np.float64, (BELIEFS, STATES))]
 
 
 def new_tracker(assumed: Assumptions) -> Tracker:
-    noises = {"sigma_v_m", "sigma_p_m", "sigma_y_m", "pointing_v_m", "pointing_p_m"}
-    tracker = Tracker.new(**assumed.model_dump(include=noises))
+    tracker = Tracker.new()
     for constant, mean, sd in (
         (BIAS_V, assumed.bias_v_m, assumed.bias_v_sd_m),
         (BIAS_P, assumed.bias_p_m, assumed.bias_p_sd_m),
@@ -63,118 +59,156 @@ def new_tracker(assumed: Assumptions) -> Tracker:
     return tracker
 
 
+@jit
+def restart(tracker: Tracker, known: Constants) -> None:
+    tracker.log_likelihood, tracker.knows_constants = 0.0, True
+    for i in range(STATES):
+        tracker.estimate[i] = tracker.column[i] = 0.0
+        for j in range(STATES):
+            tracker.covariance[i, j] = 0.0
+    tracker.estimate[BIAS_V], tracker.estimate[BIAS_P] = known.bias_v_m, known.bias_p_m
+    tracker.estimate[BIAS_REACH] = known.bias_reach_m
+    tracker.estimate[SHIFT_PER_GAIN] = known.shift_m_per_gain
+
+
 @entry
 def update(tracker: Tracker, learner: Learner, trial: Observation) -> None:
-    tracker.predicted_m[MOTOR] = math.nan
-    if not (trial.in_channel or trial.too_slow):
-        _observe_reach(tracker, learner, trial)
     attend(learner, not trial.unseen)
-    _learn(tracker, learner, trial)
-    _observe_pointing(tracker, VISUAL, BIAS_V, trial.visual_bias_m, tracker.pointing_v_m)
-    _observe_pointing(tracker, PROPRIO, BIAS_P, trial.proprio_bias_m, tracker.pointing_p_m)
+    if tracker.knows_constants:
+        _update(tracker, learner, trial, BELIEFS)
+    else:
+        _update(tracker, learner, trial, STATES)
 
 
-@jit
-def _observe_reach(tracker: Tracker, learner: Learner, trial: Observation) -> None:
-    for i in range(STATES):
-        tracker.row[i] = learner.aim[i] if i < BELIEFS else 0.0
-    tracker.row[BIAS_REACH], tracker.row[SHIFT_PER_GAIN] = 1.0, -trial.gain_n_s_m
-    tracker.predicted_m[MOTOR] = _dot(tracker.row, tracker.estimate)
-    _observe(tracker, trial.reach_error_m, tracker.sigma_y_m)
+@inlined
+def _update(tracker: Tracker, learner: Learner, trial: Observation, size: int) -> None:
+    """Only the first `size` states are uncertain."""
+    tracker.predicted_m[MOTOR], scale = math.nan, 1.0
+    if not (trial.in_channel or trial.too_slow):
+        scale *= _observe_reach(tracker, learner, trial, size)
+    _learn(tracker, learner, trial, size)
+    shift = -1.0 if learner.recalibrates else 0.0
+    for sense, bias, value_m, sd_m in (
+        (VISUAL, BIAS_V, trial.visual_bias_m, learner.pointing_v_m),
+        (PROPRIO, BIAS_P, trial.proprio_bias_m, learner.pointing_p_m),
+    ):
+        predicted_m = tracker.estimate[bias] + shift * tracker.estimate[sense]
+        tracker.predicted_m[sense] = predicted_m
+        if not math.isnan(value_m):
+            for i in range(size):
+                tracker.column[i] = (
+                    tracker.covariance[bias, i] + shift * tracker.covariance[sense, i]
+                )
+            variance = tracker.column[bias] + shift * tracker.column[sense] + sd_m**2
+            scale *= _condition(tracker, value_m - predicted_m, variance, size)
+    tracker.log_likelihood -= math.log(scale) / 2  # one logarithm for all three, for speed
 
 
-@jit
-def _observe_pointing(tracker: Tracker, sense: int, bias: int, value_m: float, sd_m: float) -> None:
-    for i in range(STATES):
-        tracker.row[i] = 0.0
-    tracker.row[sense], tracker.row[bias] = -1.0, 1.0
-    tracker.predicted_m[sense] = _dot(tracker.row, tracker.estimate)
-    _observe(tracker, value_m, sd_m)
+@inlined
+def _observe_reach(tracker: Tracker, learner: Learner, trial: Observation, size: int) -> float:
+    tracker.predicted_m[MOTOR] = _error(tracker.estimate, learner, trial)
+    if math.isnan(trial.reach_error_m):
+        return 1.0
+    for i in range(size):
+        tracker.column[i] = _error(tracker.covariance[i], learner, trial)
+    variance = _error(tracker.column, learner, trial) + learner.sigma_y_m**2
+    return _condition(tracker, trial.reach_error_m - tracker.predicted_m[MOTOR], variance, size)
 
 
-@jit
-def _observe(tracker: Tracker, value_m: float, sd_m: float) -> None:
-    """Condition on one measurement, `tracker.row` · state + noise."""
-    if math.isnan(value_m):
-        return
-    for i in range(STATES):
-        tracker.column[i] = _dot(tracker.covariance[i], tracker.row)
-    variance = _dot(tracker.row, tracker.column) + sd_m**2
-    surprise_m = value_m - _dot(tracker.row, tracker.estimate)
-    tracker.log_likelihood -= (math.log(2 * math.pi * variance) + surprise_m**2 / variance) / 2
-    for i in range(STATES):
-        tracker.estimate[i] += tracker.column[i] * surprise_m / variance
-        for j in range(STATES):
-            tracker.covariance[i, j] -= tracker.column[i] * tracker.column[j] / variance
+@inlined
+def _error(state: Floats, learner: Learner, trial: Observation) -> float:
+    """The reach error that a state gives."""
+    total: float = state[BIAS_REACH] - trial.gain_n_s_m * state[SHIFT_PER_GAIN]
+    for i in range(BELIEFS):
+        total += learner.aim[i] * state[i]
+    return total
 
 
-@jit
-def _learn(tracker: Tracker, learner: Learner, trial: Observation) -> None:
-    """Carry the state through the participant's own update.
+@inlined
+def _condition(tracker: Tracker, surprise_m: float, variance: float, size: int) -> float:
+    """On a measure whose covariance with the state is `column`. Returns 2π times its variance."""
+    precision = 1 / variance
+    tracker.log_likelihood -= surprise_m**2 * precision / 2
+    for i in range(size):
+        gain = tracker.column[i] * precision
+        tracker.estimate[i] += gain * surprise_m
+        for j in range(i + 1):
+            left = tracker.covariance[i, j] - gain * tracker.column[j]
+            tracker.covariance[i, j] = tracker.covariance[j, i] = left
+    return math.tau * variance
+
+
+@inlined
+def _learn(tracker: Tracker, learner: Learner, trial: Observation, size: int) -> None:
+    """Carry the state through the participant's own update. The constants stay as they are.
 
     Where the reach was measured, the hand was at that error less the reach bias. Where it was
     not, the participant still felt the field, and the hand's motor noise is unknown too.
     """
     measured = trial.in_channel or not math.isnan(trial.reach_error_m)
-    for i in range(BELIEFS):
-        seen, felt = _weights(learner, i)
-        by_hand = _hand_weight(learner, i, trial)
-        row = tracker.transition[i]
-        for j in range(BELIEFS):
-            expected = seen * learner.senses[SEEN, j] + felt * learner.senses[FELT, j]
-            aimed = (seen + felt - (0.0 if measured else by_hand)) * learner.aim[j]
-            row[j] = (learner.retention[i] if i == j else 0.0) - expected - aimed
-        row[BIAS_REACH] = -by_hand if measured else 0.0
-        row[SHIFT_PER_GAIN] = 0.0 if measured else -by_hand * trial.gain_n_s_m
-    _transform(tracker)
+    _find_transition(tracker, learner, trial, measured)
     error_m = trial.reach_error_m if measured and not trial.in_channel else 0.0
-    motor_sd_m = 0.0 if measured else tracker.sigma_y_m
     for i in range(BELIEFS):
-        seen, felt = _weights(learner, i)
-        by_hand = _hand_weight(learner, i, trial)
-        tracker.estimate[i] += seen * trial.cursor_shift_m + by_hand * error_m
-        for j in range(BELIEFS):
-            other_seen, other_felt = _weights(learner, j)
-            tracker.covariance[i, j] += (
-                seen * other_seen * tracker.sigma_v_m**2
-                + felt * other_felt * tracker.sigma_p_m**2
-                + by_hand * _hand_weight(learner, j, trial) * motor_sd_m**2
+        given_m = learner.rates[i, SEEN] * trial.cursor_shift_m
+        given_m += _hand_rate(learner, i, trial) * error_m
+        tracker.column[i] = given_m + _next(tracker.estimate, i, tracker, learner, trial, measured)
+        for j in range(size):
+            tracker.product[i, j] = _next(
+                tracker.covariance[j], i, tracker, learner, trial, measured
             )
-
-
-@jit
-def _weights(learner: Learner, belief: int) -> tuple[float, float]:
-    """How much of the seen and of the felt surprise this belief keeps until the next trial."""
-    kept = learner.retention[belief]
-    return kept * learner.gain[belief, SEEN], kept * learner.gain[belief, FELT]
-
-
-@jit
-def _hand_weight(learner: Learner, belief: int, trial: Observation) -> float:
-    """How much of the hand's own error it keeps. A clamped cursor shows none of that."""
-    seen, felt = _weights(learner, belief)
-    return felt if trial.clamped else seen + felt
-
-
-@jit
-def _transform(tracker: Tracker) -> None:
-    """belief ← `tracker.transition` @ state. The constants stay as they are."""
-    for i in range(BELIEFS):
-        tracker.column[i] = _dot(tracker.transition[i], tracker.estimate)
-        for j in range(STATES):
-            tracker.product[i, j] = _dot(tracker.transition[i], tracker.covariance[j])
     for i in range(BELIEFS):
         tracker.estimate[i] = tracker.column[i]
-        for j in range(i, STATES):
+        for j in range(i, size):
             value = tracker.product[i, j]
             if j < BELIEFS:
-                value = _dot(tracker.product[i], tracker.transition[j])
+                value = _next(tracker.product[i], j, tracker, learner, trial, measured)
+                value += _noise(learner, i, j, trial, measured)
             tracker.covariance[i, j] = tracker.covariance[j, i] = value
 
 
-@jit
-def _dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for i in range(STATES):
-        total += first[i] * second[i]
+@inlined
+def _find_transition(
+    tracker: Tracker, learner: Learner, trial: Observation, measured: bool
+) -> None:
+    for i in range(BELIEFS):
+        seen, felt = learner.rates[i, SEEN], learner.rates[i, FELT]
+        by_aim = seen + felt - (0.0 if measured else _hand_rate(learner, i, trial))
+        for j in range(BELIEFS):
+            expected = seen * learner.senses[SEEN, j] + felt * learner.senses[FELT, j]
+            kept = learner.retention[i] if i == j else 0.0
+            tracker.transition[i, j] = kept - expected - by_aim * learner.aim[j]
+
+
+@inlined
+def _next(
+    state: Floats,
+    belief: int,
+    tracker: Tracker,
+    learner: Learner,
+    trial: Observation,
+    measured: bool,
+) -> float:
+    """The part of the next belief that is linear in the state."""
+    off_m = state[BIAS_REACH] if measured else trial.gain_n_s_m * state[SHIFT_PER_GAIN]
+    total: float = -_hand_rate(learner, belief, trial) * off_m
+    for j in range(BELIEFS):
+        total += tracker.transition[belief, j] * state[j]
     return total
+
+
+@inlined
+def _noise(learner: Learner, i: int, j: int, trial: Observation, measured: bool) -> float:
+    """The covariance that one update adds to two beliefs."""
+    own: float = learner.wobble[i] ** 2 if i == j else 0.0
+    seen: float = learner.rates[i, SEEN] * learner.rates[j, SEEN] * learner.sigma_v_m**2
+    felt: float = learner.rates[i, FELT] * learner.rates[j, FELT] * learner.sigma_p_m**2
+    moved = 0.0 if measured else _hand_rate(learner, i, trial) * _hand_rate(learner, j, trial)
+    return own + seen + felt + moved * learner.sigma_y_m**2
+
+
+@inlined
+def _hand_rate(learner: Learner, belief: int, trial: Observation) -> float:
+    """How much of the hand's own error it learns. A clamped cursor shows none of that."""
+    seen: float = 0.0 if trial.clamped else learner.rates[belief, SEEN]
+    felt: float = learner.rates[belief, FELT]
+    return seen + felt

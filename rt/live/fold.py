@@ -10,8 +10,8 @@ import numpy as np
 from ...config.adaptation import Assumptions
 from ...config.struct import Rows
 from ...estimators import reach
-from ...estimators.adaptation import tracker
-from ...estimators.adaptation.learner import LEARNERS
+from ...estimators.adaptation.bank import Bank, Verdict
+from ...estimators.adaptation.tracker import Observation
 from ...estimators.line import Line
 from ..servo.records import Limit, Phase
 from ..stream.messages import Message
@@ -31,9 +31,10 @@ class GapError(Exception):
 
 class Fold:
     def __init__(self, session: Message) -> None:
-        assumed = Assumptions(**session["protocol"]["estimators"])
+        # A recording that names no scatter was made with none.
+        assumed = Assumptions(**{"scatter": 0.0} | session["protocol"]["estimators"])
         self._session = {name: session[name] for name in ("participant", "source")}
-        self._models = {m: (tracker.new_tracker(assumed), LEARNERS[m](assumed)) for m in MODELS}
+        self._models = {model: Bank(model, assumed) for model in MODELS}
         self._progress = Progress(assumed)
         self._path_m: list[tuple[float, float]] = []
         self._ticks_a_point = session["rig"]["rate_hz"] // PATH_HZ
@@ -101,9 +102,9 @@ class Fold:
     def _update(self, row: Message) -> bool:
         """Returns whether there was anything to learn from."""
         if has_reached := bool(row["peak_speed_m_s"] >= reach.MIN_SPEED_M_S):
-            self._progress.update(trial := observation(row))
-            for state, learner in self._models.values():
-                tracker.update(state, learner, trial)
+            trial = observation(row)
+            for bank in (*self._models.values(), self._progress.bank):
+                bank.update(trial)
         return has_reached
 
     def _conclude(self, end: Message) -> Results:
@@ -112,14 +113,14 @@ class Fold:
         has_reached = self._update(row)
         offset_m = added_by_cursor_m(row) if row["rotation_deg"] or row["cursor_shift_m"] else 0.0
         row["adapted_share"] = self._progress.share(row["gain_n_s_m"], offset_m)
-        beliefs = {model: _belief(state) for model, (state, _) in self._models.items()}
+        beliefs = {model: _belief(bank.verdict) for model, bank in self._models.items()}
         path_m = self._path_m[:: -(len(self._path_m) // PATH_POINTS + 1)][::-1]
         row |= {"path_x_m": [x_m for x_m, _ in path_m], "path_y_m": [y_m for _, y_m in path_m]}
         results = [("trial", row | beliefs[MODELS[0]])]
-        for model, (state, _) in self._models.items():
+        for model, bank in self._models.items():
             about = {"trial": row["trial"], "attempt": row["attempt"], "model": model}
-            evidence: Message = {"log_likelihood": float(state.log_likelihood)}
-            for name, value_m in zip(PREDICTED, state.predicted_m.tolist(), strict=True):
+            evidence: Message = {"log_likelihood": float(bank.verdict.log_likelihood)}
+            for name, value_m in zip(PREDICTED, bank.verdict.predicted_m.tolist(), strict=True):
                 is_known = has_reached and math.isfinite(value_m) and row[f"{name}_m"] is not None
                 evidence[f"predicted_{name}_m"] = value_m if is_known else None
             results.append(("belief", about | beliefs[model] | evidence))
@@ -129,12 +130,9 @@ class Fold:
 def load_compiled_code() -> None:
     """Do now what would otherwise hold up the first trial's belief."""
     reach.add_samples(reach.Measures.new(), Line.new(), np.empty(0, reach.Sample.dtype))
-    assumed, nothing = Assumptions(), tracker.Observation(0.0, 0.0, math.nan, math.nan, math.nan)
-    tracker.update(tracker.new_tracker(assumed), LEARNERS["none"](assumed), nothing)
+    Bank(MODELS[0], Assumptions(scatter=0.0)).update(Observation.new())
 
 
-def _belief(state: tracker.Tracker) -> Message:
-    means_m, variances = state.estimate.tolist(), state.covariance.diagonal().tolist()
-    means = {f"{name}_m": means_m[part] for part, name in enumerate(BELIEFS)}
-    sds = {f"{name}_sd_m": math.sqrt(max(variances[part], 0)) for part, name in enumerate(BELIEFS)}
-    return means | sds
+def _belief(verdict: Verdict) -> Message:
+    names = [f"{name}{unit}" for unit in ("_m", "_sd_m") for name in BELIEFS]
+    return dict(zip(names, verdict.belief_m.tolist() + verdict.belief_sd_m.tolist(), strict=True))

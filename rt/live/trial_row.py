@@ -5,8 +5,9 @@ import math
 
 from ...config.conditions import Perturbation
 from ...config.scene import displaced_m
+from ...config.schema import Point
 from ...estimators import reach
-from ...estimators.adaptation.tracker import Observation
+from ...estimators.adaptation.tracker import MEASURES, Observation
 from ...estimators.line import Line
 from ..stream.messages import Message
 
@@ -19,14 +20,9 @@ def trial_row(
     session: Message, start: Message, end: Message, out: reach.Measures, answers: dict[str, Message]
 ) -> Message:
     """`start` and `end` are the trial's events."""
-    (start_x_m, start_y_m), (target_x_m, target_y_m) = start["start_m"], start["target_m"]
     row = session | {name: start[name] for name in PLANNED}
-    row |= Perturbation.described(start).describe()
+    row |= planned_columns(Perturbation.described(start), start["start_m"], start["target_m"])
     row |= {
-        "start_x_m": start_x_m,
-        "start_y_m": start_y_m,
-        "target_x_m": target_x_m,
-        "target_y_m": target_y_m,
         "outcome": end["outcome"],
         "pauses": " ".join(end["pauses"]) or None,
         "speed": end.get("speed"),
@@ -36,6 +32,11 @@ def trial_row(
     for step, names in SENSES.items():
         row |= _localisation(line, answers.get(step, {}), *names)
     return row | _reach(start, out)
+
+
+def planned_columns(perturbation: Perturbation, start_m: Point, target_m: Point) -> Message:
+    names = ("start_x_m", "start_y_m", "target_x_m", "target_y_m")
+    return perturbation.describe() | dict(zip(names, (*start_m, *target_m), strict=True))
 
 
 def _reach(start: Message, out: reach.Measures) -> Message:
@@ -69,16 +70,10 @@ def _localisation(line: Line, answer: Message, sense: str, truth: str) -> Messag
 
 
 def observation(row: Message) -> Observation:
-    error_m, visual_m, proprio_m = (
-        math.nan if row[name] is None else row[name]
-        for name in ("reach_error_m", "visual_bias_m", "proprio_bias_m")
-    )
-    return Observation(
-        _gain_felt_n_s_m(row),
-        added_by_cursor_m(row),
-        error_m,
-        visual_m,
-        proprio_m,
+    return Observation.new(
+        gain_n_s_m=_gain_felt_n_s_m(row),
+        cursor_shift_m=added_by_cursor_m(row),
+        **{name: math.nan if row[name] is None else row[name] for name in MEASURES},
         in_channel=row["field"] == "channel",
         clamped=row["feedback"] == "clamp",
         unseen=row["feedback"] == "none",

@@ -1,10 +1,11 @@
 """A resumed session is several recordings with one session ID."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from ...config.errors import InputError
+from ..stream.messages import Message
 from .container import Container
 from .reader import Recording
 
@@ -29,6 +30,11 @@ def open_parts(path: Path) -> list[Recording]:
     for later in path.parent.glob(f"*_{given.session['session'][:6]}_part{max(parts) + 1}.mcap"):
         _require_empty(later)
     return [parts[number] for number in sorted(parts)]
+
+
+def trial_rows(parts: Sequence[Recording]) -> list[Message]:
+    """Practice too. Each part starts with the rows of the earlier ones."""
+    return [*parts[-1].session["trials"], *parts[-1].stream("trial")]
 
 
 def _gather(parts: dict[int, Recording], given: Recording, folder: Path) -> None:

@@ -48,7 +48,7 @@ class Plan:
     mind: Mind = field(default_factory=Mind)  # the simulated participant's
     fault: Injection = field(default_factory=Injection)
     earlier: Earlier = field(default_factory=Earlier)
-    stream: str = "tcp://127.0.0.1:5556"
+    stream: str | None = "tcp://127.0.0.1:5556"
     keys: Keys | None = field(default=None, repr=False)
     fast: bool = False
     max_trials: int | None = None  # in this part

@@ -6,8 +6,8 @@ import pytest
 from harness import ANY_PORT, Result, command_result, here, simulate
 from reachloop.config.adaptation import Assumptions
 from reachloop.config.faults import parse_fault
-from reachloop.estimators.adaptation.learner import bayesian
-from reachloop.estimators.adaptation.tracker import Observation, new_tracker, update
+from reachloop.estimators.adaptation.bank import Bank
+from reachloop.estimators.adaptation.tracker import Observation
 
 
 def exported(path, folder):
@@ -15,16 +15,12 @@ def exported(path, folder):
     return pd.read_csv(folder / "samples.csv"), pd.read_csv(folder / "trials.csv", engine="pyarrow")
 
 
-def assert_beliefs_are_one_trackers(trials):
-    tracker, learner = new_tracker(Assumptions()), bayesian(Assumptions())
+def assert_beliefs_are_one_banks(trials):
+    bank = Bank("bayesian", Assumptions())
     for trial in trials.itertuples():
         if trial.peak_speed_m_s >= 0.05:
-            update(
-                tracker,
-                learner,
-                Observation(*(float(getattr(trial, n)) for n in Observation._fields[:5])),
-            )
-        assert trial.r_y_m == pytest.approx(tracker.estimate[2], abs=1e-12)
+            bank.update(Observation.new(**{n: getattr(trial, n) for n in Observation.dtype.names[:5]}))
+        assert trial.r_y_m == pytest.approx(bank.verdict.belief_m[2], abs=1e-12)
 
 
 def test_the_printed_command_goes_on_and_the_parts_are_one_session(tmp_path, demo):
@@ -48,7 +44,7 @@ def test_the_printed_command_goes_on_and_the_parts_are_one_session(tmp_path, dem
             trials[planned][trials.outcome == "ok"].tolist()
             == demo.table("trial")[planned].tolist()
         )
-    assert_beliefs_are_one_trackers(trials)
+    assert_beliefs_are_one_banks(trials)
     assert samples.tick.tolist() == list(range(first.summary["ticks"] + second.summary["ticks"]))
     assert samples.t_s.diff().min() > 0
     assert second.truth("participant").r_y_m[0] == first.truth("belief").r_y_m.iloc[-1]

@@ -9,6 +9,8 @@ from typer import Argument, Option
 
 from ...config.errors import InputError
 from ...config.faults import KINDS, LAPSES
+from . import analysis_commands
+from .options import Columns, Json, Learner, Lengths, LengthUnit, Seed
 
 app = typer.Typer(
     help="The open controller for robotic manipulanda in human motor-learning labs.",
@@ -17,9 +19,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(analysis_commands.app)
 
-Learner = StrEnum("Learner", ["bayesian", "mle", "none"])
-LengthUnit = StrEnum("LengthUnit", ["m", "cm", "mm"])
 TimeUnit = StrEnum("TimeUnit", ["s", "ms"])
 Format = StrEnum("Format", ["csv", "parquet", "mat", "bids", "xlsx"])
 
@@ -28,9 +29,6 @@ Participant = Annotated[
     str | None, Option(metavar="ID", help="Stored with the data, as typed. A real rig needs one.")
 ]
 Out = Annotated[Path | None, Option(metavar="DIR", help="By default `recordings`.")]
-Seed = Annotated[
-    int | None, Option(min=0, max=2**63 - 1, metavar="N", help="By default a new one, recorded.")
-]
 Trials = Annotated[int | None, Option(min=1, metavar="N", help="Stop after this many trials.")]
 Rate = Annotated[int | None, Option(metavar="N", help="The servo's rate; by default the rig's.")]
 Fast = Annotated[bool, Option("--fast", help="Virtual time, as fast as the CPU allows.")]
@@ -39,7 +37,6 @@ Headless = Annotated[
 ]
 Stream = Annotated[str, Option(metavar="ENDPOINT", help="Where to publish.")]
 Learning = Annotated[Learner, Option(case_sensitive=False, help="The simulated participant.")]
-Json = Annotated[bool, Option("--json", help="Print the summary as one JSON object.")]
 Fault = Annotated[
     str | None,
     Option(metavar="KIND@SECONDS", help=f"Make the emulator suffer one of: {', '.join(KINDS)}."),
@@ -132,10 +129,8 @@ def replay(
         str | None,
         Option(metavar="FILE|NAME", help="Take the fields from here. A table's default: 30 N·s/m."),
     ] = None,
-    column: Annotated[
-        list[str] | None, Option(metavar="OURS=THEIRS", help="A table's own name for a column.")
-    ] = None,
-    length_unit: Annotated[LengthUnit, Option(help="Of a table.")] = LengthUnit.m,
+    column: Columns = None,
+    length_unit: Lengths = LengthUnit.m,
     time_unit: Annotated[TimeUnit, Option(help="Of a table.")] = TimeUnit.s,
     direction_deg: Annotated[
         float | None,

@@ -11,7 +11,7 @@ from ...config.conditions import Perturbation
 from ...rt.servo.explain import PAUSES
 from ...rt.session.plan import Plan
 from ...rt.stream.messages import Message
-from ..words import STATES
+from ..words import MODEL_NAMES, STATES
 from . import summary
 from .preview import perturbation_words
 
@@ -101,7 +101,7 @@ class Panel:
         for name in summary.BELIEFS.values():
             beliefs.add_column(name, justify="right", min_width=14)
         for model, belief in self.beliefs.items():
-            beliefs.add_row(summary.MODEL_NAMES[model], *summary.belief_cells(belief))
+            beliefs.add_row(MODEL_NAMES[model], *summary.belief_cells(belief))
         heading = ""
         if trial := self._trial:
             given = perturbation_words(Perturbation.described(trial))

@@ -15,6 +15,7 @@ from ...rt.recording.reader import Recording, is_recording
 from ...rt.replay.from_recording import from_recording
 from ...rt.replay.from_table import COLUMNS, Form, from_table
 from ...rt.replay.reaches import Played, Playlist
+from .options import pairs
 from .sessions import Options, chosen_seed, fit, participant_id, run_plan
 from .status import Status
 
@@ -107,11 +108,9 @@ def _rows_before(parts: list[Recording], first: int | None) -> list[dict[str, ob
     return [*session.get("prior_trials", []), *before]
 
 
-def _their_names(pairs: list[str]) -> dict[str, str]:
-    names = {}
-    for pair in pairs:
-        name, _, theirs = pair.partition("=")
-        if name.strip().lower() not in COLUMNS or not theirs.strip():
-            raise InputError(f"--column {pair}: write OURS=THEIRS; ours are {', '.join(COLUMNS)}.")
-        names[name.strip().lower()] = theirs
+def _their_names(texts: list[str]) -> dict[str, str]:
+    form = f"OURS=THEIRS; ours are {', '.join(COLUMNS)}"
+    names = pairs("--column", texts, form)
+    for name in (name for name in names if name not in COLUMNS):
+        raise InputError(f"--column {name}={names[name]}: write {form}.")
     return names

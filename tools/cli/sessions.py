@@ -109,8 +109,7 @@ def _with_lapses(rig: Rig, protocol: Protocol, lapses: list[str]) -> Rig:
             raise InputError(
                 f"--lapse {text}: this protocol has no such trial, or no localisation."
             )
-    person = rig.emulator.person.model_copy(update={"lapses": tuple(map(parse_lapse, lapses))})
-    return rig.model_copy(update={"emulator": rig.emulator.model_copy(update={"person": person})})
+    return rig.with_person(lapses=tuple(map(parse_lapse, lapses)))
 
 
 def fit(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:

@@ -2,10 +2,9 @@
 
 from ...rt.session.plan import Plan
 from ...rt.stream.messages import Message
-from ..words import BAND_SDS
+from ..words import BAND_SDS, MODEL_NAMES
 
 BELIEFS = {"r_v": "visual", "r_p": "proprioceptive", "r_y": "motor"}
-MODEL_NAMES = {"bayesian": "Bayesian", "mle": "MLE"}
 
 
 def belief_cells(belief: Message) -> list[str]:

@@ -13,9 +13,9 @@ from ...config.protocol import Protocol
 from ...config.rig import Rig
 from ...config.schedule import Trial
 from ...config.steps import Localisation
+from .colours import BLUE, GREEN, ORANGE, PINK
 
 FORMATS = ("png", "svg", "pdf")
-BLUE, ORANGE, GREEN, PINK = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
 SIZES = {
     "gain_n_s_m": "gain (N·s/m)",
     "damping_n_s_m": "damping (N·s/m)",

@@ -1,0 +1,184 @@
+"""The adaptation models as problems to fit: their parameters, their priors, and their data."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from ...config.adaptation import Traits
+from ...config.struct import Floats, Rows
+from ..fitting.fit import Problem
+from ..fitting.parameters import Parameter, Scale, Values
+from .sessions import log_likelihoods, perform, predictions
+from .tracker import MEASURES
+from .traits import NAMES, RATES, RECORD, RETENTIONS, people
+
+VISUAL, PROPRIO, REACH = MEASURES
+M_PER_UNIT = {"m": 1.0, "deg": 0.15 * math.pi / 180}  # for the priors: the arc at a usual target
+SIGMAS = ("sigma_v_m", "sigma_p_m", "sigma_y_m")
+LEARNING = {
+    "bayesian": ("a_v", "a_p", "a_y", "drift_v_m", "drift_p_m", "drift_y_m", *SIGMAS),
+    "mle": ("a_y", "eta", "xi", *SIGMAS),
+    "single-rate": ("retention", "rate", "sigma_motor", "sigma_state"),
+    "two-rate": (
+        *("retention_slow", "rate_slow", "retention_fast", "rate_fast"),
+        *("sigma_motor", "sigma_state"),
+    ),
+}
+RECALIBRATING = ("bayesian", "mle")
+MEASURING = {
+    VISUAL: ("pointing_v_m", "bias_v_m"),
+    PROPRIO: ("pointing_p_m", "bias_p_m"),
+    REACH: ("bias_reach_m",),
+}
+ONLY_NOISE = ("pointing_v_m", "pointing_p_m", "sigma_motor", "sigma_state")
+LINEAR_SDS = {"bias_v_m": 0.03, "bias_p_m": 0.03, "bias_reach_m": 0.01, "shift_m_per_gain": 0.003}
+LOG_SD, LOGIT_SD = 1.0, 1.5
+STARTS = {"bayesian": 4, "mle": 4, "single-rate": 8, "two-rate": 8}
+SQUARES_STARTS = {"bayesian": 6, "mle": 6, "single-rate": 12, "two-rate": 12}
+
+
+class Series(NamedTuple):
+    """One person's trials, in the order in which they learnt from them."""
+
+    trials: Rows
+    numbers: Rows  # a repeat has the number of its trial
+    unit: str  # of all lengths in `trials`: m or deg
+
+    @property
+    def measured(self) -> Floats:
+        """The MEASURES, where they tell of a belief."""
+        values = np.column_stack([self.trials[name] for name in MEASURES])
+        values[self.trials["in_channel"] | self.trials["too_slow"], MEASURES.index(REACH)] = np.nan
+        return values
+
+    @property
+    def measures(self) -> list[str]:
+        columns = zip(MEASURES, self.measured.T, strict=True)
+        return [name for name, values in columns if np.isfinite(values).any()]
+
+    def without(self, *measures: str) -> "Series":
+        trials = self.trials.copy()
+        for name in measures:
+            trials[name] = np.nan
+        return self._replace(trials=trials)
+
+
+def in_unit(name: str, unit: str) -> str:
+    return re.sub(r"_m(?=_|$)", f"_{unit}", name)
+
+
+def is_length(name: str) -> bool:
+    return name not in RETENTIONS + RATES
+
+
+def parameter(name: str, unit: str) -> Parameter:
+    """Each prior is centred on the trait's default."""
+    typical = Traits.model_fields[name].default
+    if not is_length(name):
+        below = 1.0 if name in ("a_v", "a_p", "a_y") else np.inf  # it has no steady state at 1
+        return Parameter(name, typical, LOGIT_SD, Scale.LOGIT, below=below)
+    own, size = in_unit(name, unit), 1 / M_PER_UNIT[unit]
+    if name in LINEAR_SDS:
+        return Parameter(own, typical * size, LINEAR_SDS[name] * size, Scale.LINEAR)
+    return Parameter(own, typical * size, LOG_SD, Scale.LOG)
+
+
+def likelihood_problem(model: str, series: Series) -> Problem:
+    parameters, as_people = _parameters(model, [series], is_noisy=True)
+    return Problem(
+        parameters,
+        lambda rows: log_likelihoods(model, as_people(rows), series.trials),
+        int(np.isfinite(series.measured).sum()),
+        STARTS[model],
+        _slow_first,
+    )
+
+
+def prediction_errors(model: str, series: Series, values: Values) -> Floats:
+    """Of each measure, one step ahead."""
+    return series.measured - predictions(model, person(values, series.unit)[0], series.trials)
+
+
+def person(values: Values, unit: str) -> Rows:
+    """In the data's unit. What was not fitted does not touch the data."""
+    usual = {name: parameter(name, unit) for name in NAMES}
+    return people({name: values.get(own.name, own.typical) for name, own in usual.items()})
+
+
+class GroupMean:
+    """Each measure's mean on each trial, and the same mean of learners without noise.
+
+    Each of those gets one participant's own trials, so schedules may differ.
+    """
+
+    def __init__(self, group: Sequence[Series]) -> None:
+        self.numbers = np.unique(np.concatenate([series.numbers for series in group]))
+        self._schedules: dict[str, tuple[int, Rows]] = {}
+        sources, slots, values, size = [], [], [], 0
+        for series in group:
+            planned, measured = series.without(*MEASURES).trials, series.measured
+            key = repr(planned.tolist())
+            start, _ = self._schedules.setdefault(key, (size, planned))
+            size = max(size, start + measured.size)
+            rows, columns = np.nonzero(np.isfinite(measured))
+            sources.append(start + len(MEASURES) * rows + columns)
+            slots.append(len(MEASURES) * self.numbers.searchsorted(series.numbers[rows]) + columns)
+            values.append(measured[rows, columns])
+        source, slot, value = np.hstack(sources), np.hstack(slots), np.hstack(values)
+        counts = np.bincount(slot, minlength=len(self.numbers) * len(MEASURES))
+        self.has, shares = counts > 0, 1 / counts[slot]
+        self._averaging = coo_array((shares, (slot, source)), (len(counts), size)).tocsr()
+        self.means: Floats = np.bincount(slot, value * shares, len(counts)).astype(float)
+
+    def of_learners(self, model: str, learners: Rows) -> Floats:
+        each = [perform(model, learners, planned)[0] for _, planned in self._schedules.values()]
+        return np.asarray((self._averaging @ np.hstack(each).reshape(len(learners), -1).T).T)
+
+    def table(self, flat: Floats) -> Floats:
+        """A row for each trial, and NaN where nobody was measured."""
+        return np.where(self.has, flat, np.nan).reshape(-1, len(MEASURES))
+
+
+def squares_problem(model: str, group: Sequence[Series]) -> Problem:
+    (parameters, as_people), mean = _parameters(model, group, is_noisy=False), GroupMean(group)
+    return Problem(
+        parameters,
+        lambda rows: (mean.of_learners(model, as_people(rows)) - mean.means)[:, mean.has],
+        int(mean.has.sum()),
+        SQUARES_STARTS[model],
+        _slow_first,
+    )
+
+
+def _parameters(
+    model: str, group: Sequence[Series], is_noisy: bool
+) -> tuple[list[Parameter], Callable[[Floats], Rows]]:
+    """Those that touch these data, and the way from rows of their values to people."""
+    unit, measures = group[0].unit, {name for series in group for name in series.measures}
+    names = [*LEARNING[model], *(n for m in MEASURES if m in measures for n in MEASURING[m])]
+    names += ["shift_m_per_gain"] * any(series.trials["gain_n_s_m"].any() for series in group)
+    idle = (*ONLY_NOISE, *("sigma_y_m",) * (model == "mle"))
+    names = [name for name in names if is_noisy or name not in idle]
+    parameters = [parameter(name, unit) for name in names]
+    if model not in RECALIBRATING:  # as in the literature
+        parameters = [p._replace(held=0.0) if "bias_reach" in p.name else p for p in parameters]
+    usual, places = person({}, unit).view(np.float64)[None], [NAMES.index(name) for name in names]
+
+    def as_people(rows: Floats) -> Rows:
+        traits = usual.repeat(len(rows), axis=0)
+        traits[:, places] = rows
+        return traits.view(RECORD)[:, 0]
+
+    return parameters, as_people
+
+
+def _slow_first(values: Values) -> Values:
+    """The slow state is the one that retains more."""
+    if values.get("retention_slow", 1) >= values.get("retention_fast", 0):
+        return values
+    pairs = [(f"{name}_slow", f"{name}_fast") for name in ("retention", "rate")]
+    return values | {one: values[other] for pair in pairs for one, other in (pair, pair[::-1])}

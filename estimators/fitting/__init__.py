@@ -1,0 +1,1 @@
+"""Fitting and comparing any model that can give a likelihood."""

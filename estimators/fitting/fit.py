@@ -1,0 +1,97 @@
+"""What is to be fitted, and what comes of it."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...config.struct import Floats
+from ..lattice import normal_points
+from .parameters import Parameter, Scale, Space, Values
+
+PINNED = 0.5  # of the prior's SD: the most that is left of one that the data pin down
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One model of one set of data."""
+
+    parameters: Sequence[Parameter]
+    evaluate: Callable[[Floats], Floats]  # rows of parameters → log-likelihoods, or residuals
+    measurements: int
+    starts: int = 4
+    relabel: Callable[[Values], Values] = dict  # where two sets of values mean the same
+
+    def space(self, fixed: Mapping[str, float], freed: Sequence[str]) -> Space:
+        held = {p.name: p.held for p in self.parameters if p.held is not None}
+        held = {name: value for name, value in held.items() if name not in freed}
+        return Space(self.parameters, held | dict(fixed))
+
+    def starting_scores(self, space: Space) -> Floats:
+        """Linear parameters have one optimum, and all start at their centres."""
+        varies = [p.scale != Scale.LINEAR for p in space.free]
+        return np.where(varies, normal_points(self.starts, len(varies)), 0.0)
+
+    def relabelled(self, space: Space, values: Floats) -> Floats | None:
+        """The free values under their proper labels, if they have others and may be swapped."""
+        named = space.named(values)
+        proper = self.relabel(named)
+        moved = {name for name in named if proper[name] != named[name]}
+        if moved and moved <= {p.name for p in space.free}:
+            return np.array([proper[p.name] for p in space.free])
+        return None
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One that did not converge has its `failure`, and no figures."""
+
+    participant: str = ""
+    model: str = ""
+    group: str = ""
+    parameters: Values = field(default_factory=dict)
+    intervals: dict[str, tuple[float, float]] = field(default_factory=dict)  # 95%
+    fixed: Sequence[str] = ()
+    unpinned: Sequence[str] = ()
+    log_likelihood: float | None = None  # without any prior
+    free_parameters: int = 0
+    measurements: int = 0
+    failure: str | None = None
+    details: dict[str, Any] = field(default_factory=dict)  # whatever else the model has to say
+
+    @classmethod
+    def at(cls, space: Space, values: Floats, left: Floats, **more: Any) -> "Fit":
+        """`left` is each free parameter's SD, as a share of its prior's."""
+        free = [p.name for p in space.free]
+        more.setdefault("free_parameters", len(free))
+        return cls(
+            parameters=space.named(values),
+            fixed=[name for name in space.names if name not in free],
+            unpinned=[name for name, share in zip(free, left, strict=True) if share > PINNED],
+            **more,
+        )
+
+    @property
+    def converged(self) -> bool:
+        return self.failure is None
+
+    @property
+    def aic(self) -> float | None:
+        return self._penalised(2.0)
+
+    @property
+    def bic(self) -> float | None:
+        return self._penalised(math.log(max(self.measurements, 1)))
+
+    def as_dict(self) -> dict[str, Any]:
+        plain = {name: value for name, value in vars(self).items() if name != "details"}
+        return (
+            plain | {"converged": self.converged, "aic": self.aic, "bic": self.bic} | self.details
+        )
+
+    def _penalised(self, each: float) -> float | None:
+        if self.log_likelihood is None:
+            return None
+        return each * self.free_parameters - 2 * self.log_likelihood

@@ -1,0 +1,1 @@
+"""From recordings and tables to fits and tests, and from a protocol to simulated cohorts."""

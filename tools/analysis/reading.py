@@ -1,0 +1,142 @@
+"""Recordings and anybody's tables, as one list of rows for each session."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...config.errors import InputError, suggestion
+from ...config.struct import Floats
+from ...config.table import Table, read_some_columns
+from ...config.trial_table import TABLE_SUFFIXES
+from ...rt.recording.parts import open_parts, trial_rows
+from ...rt.recording.reader import Recording, is_recording
+from ...rt.stream.messages import Message
+
+LABELS = ("participant", "group", "protocol", "source", "block", "before", "after", "tail")
+M_PER_LENGTH_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+TRUTH = ".truth.jsonl"
+Files = Sequence[Path | str] | Path | str
+
+
+class Layout(NamedTuple):
+    """The columns that a kind of table may have, besides the LABELS."""
+
+    numbers: Sequence[str]
+    words: Sequence[str] = ()
+
+
+class Dialect(NamedTuple):
+    """How somebody else's tables differ from ours."""
+
+    columns: Mapping[str, str] = {}  # their name for each of ours
+    length_unit: str = "m"
+
+
+OURS = Dialect()
+
+
+@dataclass(frozen=True)
+class Session:
+    name: str
+    group: str
+    source: str  # measured, simulated, mouse, replayed; or unstated, by a table
+    path: Path
+    rows: Sequence[Message]  # an empty cell is None. A table's have their `line`
+    labels: Mapping[str, str] = field(default_factory=dict)  # as given, and what a report compares
+    about: Message = field(default_factory=dict)  # a recording's description
+    notes: Sequence[str] = ()
+
+    def column(self, name: str) -> Floats:
+        return np.array([row.get(name) for row in self.rows], float)
+
+    def has(self, name: str) -> bool:
+        return any(row.get(name) is not None for row in self.rows)
+
+    def error(self, problem: str, row: Message | None = None) -> InputError:
+        who = f"participant '{self.name}': " if self.name != self.path.stem else ""
+        line = f"line {row['line']}: " if row and "line" in row else ""
+        return InputError(f"{self.path}: {line}{who}{problem}")
+
+
+def read_files(files: Files, layout: Layout, dialect: Dialect = OURS) -> list[Session]:
+    """The parts of a resumed session are one session, however many of them are named."""
+    known = (*LABELS, *layout.numbers, *layout.words)
+    for ours in (name for name in dialect.columns if name not in known):
+        raise InputError(f"--column {ours}: is not read. {suggestion(ours, known, 'columns')}")
+    sessions: list[Session] = []
+    parts: dict[tuple[str, int], Path] = {}
+    for path in _paths(files):
+        if not is_recording(path):
+            sessions += _from_table(path, layout, dialect)
+            continue
+        header = Recording(path).session
+        if (key := (header["session"], header["part"])) in parts:
+            raise InputError(f"{parts[key]} and {path} are the same session. Give it once.")
+        parts[key] = path
+        sessions.append(_from_recording(path))
+    longest: dict[object, Session] = {}
+    for session in sorted(sessions, key=lambda each: len(each.rows)):
+        longest[session.about.get("session", id(session))] = session
+    kept = {id(session) for session in longest.values()}
+    return [session for session in sessions if id(session) in kept]
+
+
+def _paths(files: Files) -> Iterator[Path]:
+    """A folder stands for its recordings or, if it has none, for its tables."""
+    given = [Path(files)] if isinstance(files, Path | str) else [*map(Path, files)]
+    if not (given := [path for path in given if not path.name.endswith(TRUTH)]):
+        raise InputError("Name a recording, a table, or a folder of them.")
+    for path in given:
+        if not path.is_dir():
+            yield path
+            continue
+        inside = sorted(each for each in path.iterdir() if not each.name.startswith((".", "~$")))
+        found = (
+            [each for each in inside if each.suffix == ".mcap"]
+            or [each for each in inside if each.name == "trials.csv"]  # as `export` writes them
+            or [each for each in inside if each.suffix.lower() in TABLE_SUFFIXES]
+        )
+        if not found:
+            raise InputError(f"{path}: is a folder with no recording and no table in it.")
+        yield from found
+
+
+def _from_recording(path: Path) -> Session:
+    parts = open_parts(path)
+    about, rows = parts[-1].session, trial_rows(parts)
+    labels = {"participant": about["participant"], "protocol": about["protocol"]["name"]}
+    labels |= about["protocol"].get("analysis", {})
+    notes = [part.shortfall for part in parts if part.shortfall]
+    name, group = labels["participant"], labels["protocol"]
+    return Session(name, group, about["source"], path, rows, labels, about, notes)
+
+
+def _from_table(path: Path, layout: Layout, dialect: Dialect) -> Iterator[Session]:
+    table = read_some_columns(path, (*layout.numbers, *layout.words, *LABELS), dialect.columns)
+    columns = {name: _cells(table, name, layout, dialect) for name in table.cells}
+    people: dict[tuple[str, ...], list[Message]] = {}
+    keys = [key for key in ("participant", "group", "protocol", "source") if key in columns]
+    for key in (key for key in keys if any(columns[key])):
+        table.text(key)  # which refuses an empty cell
+    for line, *cells in zip(table.lines, *columns.values(), strict=True):
+        row = dict(zip(columns, cells, strict=True), line=line)
+        people.setdefault(tuple(row[key] for key in keys), []).append(row)
+    for rows in people.values():
+        labels = {key: rows[0][key] for key in LABELS if rows[0].get(key)}
+        name = labels.get("participant") or labels.get("group") or path.stem
+        group = labels.get("group") or labels.get("protocol", "")
+        yield Session(name, group, labels.get("source", "unstated").lower(), path, rows, labels)
+
+
+def _cells(table: Table, name: str, layout: Layout, dialect: Dialect) -> list[object]:
+    if name not in layout.numbers:
+        texts = map(str.strip, table.cells[name])
+        return [(text.lower() if name in layout.words else text) or None for text in texts]
+    is_length = name.endswith("_m") and not name.endswith("_n_s_m")
+    size = M_PER_LENGTH_UNIT[dialect.length_unit] if is_length else 1.0
+    values = size * table.numbers(name, missing=True)
+    return [None if math.isnan(value) else value for value in values.tolist()]

@@ -1,0 +1,89 @@
+"""Sessions that may be analysed together: of one source, each once, and each with its own name."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...config.errors import InputError
+from ...config.struct import Floats
+from .reading import Session
+
+REAL = ("measured", "unstated")
+FIRST_ROWS = 8
+
+
+def as_sample(sessions: Sequence[Session], responses: Sequence[str]) -> list[Session]:
+    """`responses` are the columns in which no two sessions can be the same by chance."""
+    _require_one_source(sessions)
+    _require_each_once(sessions, responses)
+    counts = Counter(session.name for session in sessions)
+    for tell_apart in (_by_group, _by_file, _by_path):
+        names = [tell_apart(s) if counts[s.name] > 1 else s.name for s in sessions]
+        if len({*names}) == len(names):
+            break
+    return [replace(session, name=name) for session, name in zip(sessions, names, strict=True)]
+
+
+def require_each_person_once(sessions: Sequence[Session]) -> None:
+    """Simulated people have one ID by default, and are told apart by their data."""
+    seen: dict[tuple[str, str], Session] = {}
+    for session in (s for s in sessions if "participant" in s.labels and s.source != "simulated"):
+        person = session.labels["participant"]
+        if (first := seen.setdefault((session.group, person), session)) is not session:
+            raise InputError(
+                f"{first.path} and {session.path} are both participant '{person}', who would "
+                "count twice in the group. Give one of them."
+            )
+
+
+def _by_group(session: Session) -> str:
+    return f"{session.name} ({session.group})"
+
+
+def _by_file(session: Session) -> str:
+    return f"{session.name} ({session.path.name})"
+
+
+def _by_path(session: Session) -> str:
+    return f"{session.name} ({', '.join(filter(None, [session.group, str(session.path)]))})"
+
+
+def _require_one_source(sessions: Sequence[Session]) -> None:
+    kinds = {"measured" if s.source in REAL else s.source: s for s in sessions}
+    if len(kinds) > 1:
+        first, second, *_ = (
+            f"{s.path} "
+            + (
+                "has no source column, so counts as real"
+                if s.source == "unstated"
+                else f"is {s.source}"
+            )
+            for s in kinds.values()
+        )
+        raise InputError(f"{first}, and {second}. Analyse them apart.")
+
+
+def _require_each_once(sessions: Sequence[Session], responses: Sequence[str]) -> None:
+    """A session, its export and a copy that stops early all start with the same numbers."""
+    seen: dict[object, list[tuple[Session, Floats]]] = {}
+    for session in sessions:
+        keys: list[tuple[object, Floats]] = []
+        if replayed := session.about.get("replay_of"):
+            keys.append((replayed, np.zeros(0)))
+        real = np.array([not (row.get("trial") or 0) < 0 for row in session.rows], bool)
+        for name in responses:
+            values = session.column(name)[real]
+            values = values[np.isfinite(values)]
+            if len(np.unique(values)) >= min(FIRST_ROWS, max(len(values), 2)):
+                keys.append(((name, *values[:3].round(3).tolist()), values))
+        for key, values in keys:
+            for other, theirs in seen.get(key, []):
+                shared = min(len(values), len(theirs))
+                if np.allclose(values[:shared], theirs[:shared], rtol=1e-3, atol=1e-5):
+                    raise InputError(
+                        f"{other.path} ('{other.name}') and {session.path} ('{session.name}') "
+                        "hold the same session. Give it once."
+                    )
+            seen.setdefault(key, []).append((session, values))

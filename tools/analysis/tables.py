@@ -1,0 +1,102 @@
+"""Results as rows of text, which the terminal and the report both show."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...estimators.fitting.comparison import Comparison
+from ...estimators.fitting.fit import Fit
+
+FAILED = "DID NOT CONVERGE"
+UNPINNED = "?"
+LEGEND = f"{UNPINNED} marks a parameter that the data do not pin down."
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    return "" if value is None else f"{value:.{digits}g}"
+
+
+def parameter_table(fit: Fit) -> Table:
+    group = f" ({fit.group})" * (fit.group not in ("", fit.participant))
+    title = f"{fit.participant}{group}: {fit.model}"
+    if not fit.converged:
+        return Table(title, (), (), f"{FAILED}: {fit.failure}.")
+    rows = [
+        (
+            name,
+            number(value, 5),
+            "fixed" if name in fit.fixed else " to ".join(map(number, fit.intervals.get(name, ()))),
+            "not pinned down" * (name in fit.unpinned),
+        )
+        for name, value in fit.parameters.items()
+    ]
+    scores = f"log-likelihood {fit.log_likelihood:.6f}, AIC {fit.aic:.1f}, BIC {fit.bic:.1f}"
+    scores += (
+        f", MSE {fit.details['mse']:.7g} {fit.details['unit']}²" if "mse" in fit.details else ""
+    )
+    return Table(
+        title, ("parameter", "value", "95% interval" * bool(fit.intervals), ""), rows, scores
+    )
+
+
+def estimate_table(model: str, fits: Sequence[Fit]) -> Table:
+    """A column for each parameter that was fitted."""
+    own = [fit for fit in fits if fit.model == model]
+    names = [*dict.fromkeys(n for fit in own for n in fit.parameters if n not in fit.fixed)]
+    rows = [
+        [
+            fit.participant,
+            *(number(fit.parameters.get(n)) + UNPINNED * (n in fit.unpinned) for n in names),
+        ]
+        if fit.converged
+        else [fit.participant, FAILED]
+        for fit in own
+    ]
+    return Table(f"Estimates: {model}", ("participant", *names), rows, LEGEND)
+
+
+def score_table(fits: Sequence[Fit], comparisons: Sequence[Comparison]) -> Table:
+    best = {(c.group, who): model for c in comparisons for who, model in c.best.items()}
+    error = "mse" if any("mse" in fit.details for fit in fits) else "prediction_error"
+    several = len({fit.model for fit in fits}) > 1
+    rows = [
+        (
+            *(fit.participant, fit.model),
+            *(f"{value:.1f}" for value in (fit.log_likelihood, fit.aic, fit.bic)),
+            number(fit.details.get(error)),
+            "best" * (several and best.get((fit.group, fit.participant)) == fit.model),
+        )
+        if fit.converged
+        else (fit.participant, fit.model, FAILED)
+        for fit in fits
+    ]
+    header = ("participant", "model", "log-likelihood", "AIC", "BIC", error.replace("_", " "), "")
+    return Table("Each participant", header, rows)
+
+
+def standing_table(comparison: Comparison) -> Table:
+    standings = comparison.standings
+    rows = [
+        (
+            each.model,
+            f"{each.log_likelihood:.1f}",
+            f"{each.aic - standings[0].aic:.1f}",
+            f"{each.bic - min(other.bic for other in standings):.1f}",
+            number(each.prediction_error),
+            str(each.wins_by_aic),
+            str(each.wins_by_bic),
+        )
+        for each in standings
+    ]
+    header = ("model", "log-likelihood", "ΔAIC", "ΔBIC", "prediction error", "AIC wins", "BIC wins")
+    title = f"Summed over {len(comparison.best)}" + f" in {comparison.group}" * bool(
+        comparison.group
+    )
+    left_out = f"Left out, as a fit did not converge: {', '.join(comparison.left_out)}."
+    return Table(title, header, rows, left_out * bool(comparison.left_out))

@@ -1,0 +1,80 @@
+"""What `fit` and `report` print."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...config.errors import InputError
+from ...config.protocol import Analysis
+from ..analysis import tables
+from ..analysis.fits import Method, Results, fit
+from ..analysis.reading import Dialect
+from ..analysis.workers import Workers
+from ..words import SOURCES
+from .printing import print_tables
+from .status import Status
+
+MAX_IN_FULL = 12  # fits whose parameters are printed with their intervals
+
+
+def fit_files(
+    files: Sequence[Path],
+    models: Sequence[str],
+    method: Method,
+    dialect: Dialect,
+    workers: Workers,
+    out: Path | None,
+    as_json: bool,
+) -> Status:
+    if out and (out.suffix.lower() != ".csv" or out.exists() or not out.parent.is_dir()):
+        raise InputError(f"--out {out}: must be a new .csv file, in a folder that exists.")
+    results = fit(files, models, method, dialect, workers)
+    failures = [
+        f"{each.participant}: {each.model} {tables.FAILED}: {each.failure}."
+        for each in results.fits
+        if not each.converged
+    ]
+    _tell([*results.notes, *failures])
+    if out:
+        from ..export.csv_format import as_text
+
+        as_text(results.table()).to_csv(out, index=False, mode="x")
+    if as_json:
+        print(json.dumps(results.as_dict()))
+    else:
+        print(SOURCES.get(results.source, results.source))
+        print_tables(_tables(results))
+    return Status.NOT_CONVERGED if failures else Status.OK
+
+
+def report_files(
+    files: Sequence[Path],
+    out: Path,
+    models: Sequence[str],
+    asked: Analysis,
+    dialect: Dialect,
+    workers: Workers,
+    as_json: bool,
+) -> None:
+    from ..report.report import report
+
+    summary = report(files, out, models, asked, dialect, workers)
+    _tell(summary["notes"])
+    print(json.dumps(summary) if as_json else "\n".join([*summary["findings"], f"Wrote {out}"]))
+
+
+def _tables(results: Results) -> list[tables.Table]:
+    fits, comparisons = results.fits, results.comparisons
+    models = [*dict.fromkeys(each.model for each in fits)]
+    if len(fits) <= MAX_IN_FULL:
+        shown = [*map(tables.parameter_table, fits)]
+    else:
+        shown = [tables.estimate_table(model, fits) for model in models]
+    shown += [tables.score_table(fits, comparisons)] * (len(fits) > 1)
+    return shown + [*map(tables.standing_table, comparisons)] * (len(models) > 1)
+
+
+def _tell(notes: Sequence[str]) -> None:
+    for note in notes:
+        print(note, file=sys.stderr)

@@ -1,0 +1,148 @@
+"""What `simulate` and `power` print."""
+
+import json
+import secrets
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from ...config.errors import InputError
+from ...config.loader import load_protocol, load_rig
+from ..analysis.planning import Effect, Power, power
+from ..analysis.population import Crowd
+from ..analysis.tables import Table, number
+from ..analysis.workers import Workers
+from ..words import in_words, sized
+from .printing import print_tables
+
+SIZES = (5, 8, 11, 15, 20, 30)
+RECOVERED_PEOPLE = 40
+ILLUSTRATIVE = (
+    "The traits are illustrative, not fitted to people. Use --pilot, --set or --effect-m."
+)
+
+
+def simulate_cohort(
+    source: str,
+    participants: int,
+    out: Path,
+    crowd: Crowd,
+    seed: int | None,
+    rig_source: str | None,
+    workers: Workers,
+    as_json: bool,
+) -> None:
+    from ...devices.fitness import check_fitness
+    from ..analysis.cohorts import simulate
+
+    protocol, rig = load_protocol(source), load_rig(rig_source) if rig_source else None
+    if rig and (rig.is_hardware or rig.has_mouse):
+        raise InputError(f"--rig {rig_source}: needs a person. Name a rig with a simulated hand.")
+    if rig:
+        check_fitness(protocol, rig, source)
+    seed = secrets.randbelow(2**31) if seed is None else seed
+    files = [str(path) for path in simulate(protocol, participants, out, crowd, seed, rig, workers)]
+    summary = {"files": files, "source": "simulated", "learner": crowd.learner, "seed": seed}
+    told = f"Simulated {participants} {crowd.learner} learners with seed {seed}, in {out}"
+    print(json.dumps(summary) if as_json else told)
+
+
+def show_power(
+    source: str,
+    sizes: Sequence[int] | None,
+    crowd: Crowd,
+    cohorts: int,
+    seed: int,
+    alpha: float,
+    effect: Effect | None,
+    workers: Workers,
+    as_json: bool,
+) -> None:
+    protocol = load_protocol(source)
+    found = power(protocol, sizes or SIZES, crowd, cohorts, seed, alpha, effect, workers)
+    is_illustrative = not (effect or crowd.pilots)
+    if as_json:
+        given = {"protocol": protocol.name, "cohorts": cohorts, "alpha": alpha, "seed": seed}
+        given |= {"learner": None if effect else crowd.learner, "illustrative": is_illustrative}
+        rows = [{"participants": size} | shares for size, shares in found.shares.items()]
+        shifts = {"unit": found.unit, "mean_shift": found.mean_shifts, "shift_sd": found.shift_sds}
+        print(json.dumps(given | dict(found.analysis) | shifts | {"power": rows}))
+        return
+    who = "people with the stated effect" if effect else f"{crowd.learner} learners"
+    print(f"{protocol.name}: {cohorts} simulated cohorts of {who}.")
+    print_tables([_power_table(found, alpha)])
+    print(f"\n{ILLUSTRATIVE}" * is_illustrative, end="\n" * is_illustrative)
+
+
+def _power_table(found: Power, alpha: float) -> Table:
+    analysis, names = found.analysis, [*next(iter(found.shares.values()))]
+    rows = [
+        [str(size), *(f"{share:.1%}" for share in own.values())]
+        for size, own in found.shares.items()
+    ]
+    for label, values in (("mean shift", found.mean_shifts), ("its SD", found.shift_sds)):
+        rows.append([label, *(sized(value, found.unit) for value in values.values())])
+    tail = (
+        f"The biases are tested one-tailed, to the {analysis.tail}."
+        if analysis.tail
+        else "Two-sided."
+    )
+    title = f"How often {analysis.after} differs from {analysis.before} at p < {alpha:g}"
+    return Table(title, ["participants", *map(in_words, names)], rows, tail)
+
+
+def show_recovery(
+    source: str,
+    models: Sequence[str],
+    participants: Sequence[int] | None,
+    traits: Mapping[str, float],
+    pilot: Path | None,
+    seed: int,
+    workers: Workers,
+    as_json: bool,
+) -> None:
+    from ..analysis.fits import known_models
+    from ..analysis.recovery import recovery
+
+    protocol, count = load_protocol(source), max(participants or [RECOVERED_PEOPLE])
+    crowds = [Crowd.of(model, traits, pilot) for model in known_models(models)]
+    found = recovery(protocol, crowds, count, seed, workers)
+    if as_json:
+        each = [
+            own._asdict() | {"parameters": {n: p._asdict() for n, p in own.parameters.items()}}
+            for own in found
+        ]
+        given = {"protocol": protocol.name, "participants": count, "illustrative": not pilot}
+        print(json.dumps(given | {"recovery": each}))
+        return
+    print(f"{protocol.name}: {count} simulated participants of each kind.")
+    names = [own.model for own in found]
+    wins = [
+        [
+            own.model,
+            *(f"{own.wins_by_aic.get(m, 0)} ({own.wins_by_bic.get(m, 0)})" for m in names),
+            str(own.not_converged),
+        ]
+        for own in found
+    ]
+    header = ("parameter", "true median", "fitted median", "in the 95% interval", "pinned down")
+    print_tables(
+        [Table("The best model by AIC (and by BIC)", ["truth", *names, "not converged"], wins)]
+    )
+    print_tables(
+        Table(
+            f"Parameters of {own.model}",
+            header,
+            [
+                (
+                    name,
+                    number(p.true_median),
+                    number(p.fitted_median),
+                    f"{p.covered:.0%}",
+                    f"{p.pinned:.0%}",
+                )
+                for name, p in own.parameters.items()
+            ],
+        )
+        for own in found
+    )
+    print(f"\n{ILLUSTRATIVE}" * (not pilot), end="\n" * (not pilot))
