@@ -1,10 +1,11 @@
 import os
 import shutil
 from contextlib import closing
+from itertools import islice
 
 import pytest
 from desktop import Desktop
-from harness import REAL_REACHES, need, simulate
+from harness import PATIENT, REAL_REACHES, need, simulate
 from hypothesis import HealthCheck, settings
 from reachloop.config.loader import load_rig
 from viewer import chromium
@@ -20,6 +21,22 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Each worker begins with its share of the end-to-end tests, so that short ones fill the end.
+
+    `--dist worksteal` cuts the list into equal runs, and an idle worker takes from a run's tail.
+    """
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    long = [item for item in items if item.path.parent.name == "end_to_end"]
+    short = (item for item in items if item.path.parent.name != "end_to_end")
+    dealt = []
+    for worker in range(workers):
+        share = (len(items) - len(dealt)) // (workers - worker)
+        own = long[workers - 1 - worker :: workers]  # like the runs, the last are the longer
+        dealt += [*own, *islice(short, max(share - len(own), 0))]
+    items[:] = [*dealt, *short]
 
 
 @pytest.fixture(scope="session")
@@ -57,7 +74,5 @@ def desktop(tmp_path):
 def patient_rig(tmp_path):
     """A rig file whose time limits no slow machine will reach."""
     path = tmp_path / "patient.toml"
-    path.write_text(
-        "[drives]\nwatchdog_s = 5\n[limits]\nlost_after_s = 5\nmax_jump_m = 0.1\n[emulator]\n"
-    )
+    path.write_text(PATIENT + "[emulator]\n")
     return path

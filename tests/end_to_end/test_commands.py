@@ -24,8 +24,8 @@ def test_haith2008_in_virtual_time_shifts_both_senses_then_verifies_and_exports(
     assert expected.items() <= result.summary.items()
     means = result.table("trial").groupby("block")[["visual_bias_m", "proprio_bias_m"]].mean()
     assert (means.loc["adapted"] - means.loc["baseline"] > 0.004).all()
-    assert json.loads(reachloop("replay", result.path, "--verify", "--json").stdout)["verified"]
-    assert reachloop("export", result.path, "--format", "csv", "--out", tmp_path).returncode == 0
+    assert json.loads(here("replay", result.path, "--verify", "--json").stdout)["verified"]
+    assert here("export", result.path, "--format", "csv", "--out", tmp_path).returncode == 0
     assert (tmp_path / "samples.csv").read_bytes().count(b"\n") == result.summary["ticks"] + 1
 
 
@@ -73,12 +73,12 @@ def test_bad_input_gets_one_message_and_leaves_nothing(tmp_path, arguments, mess
 def test_a_port_in_use_is_refused(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         endpoint = f"tcp://127.0.0.1:{taken.getsockname()[1]}"
-        assert_refused(reachloop("run", "--stream", endpoint, cwd=tmp_path), "already in use")
+        assert_refused(here("run", "--stream", endpoint, cwd=tmp_path), "already in use")
 
 
 def test_a_safety_stop_has_status_3_and_says_why(tmp_path):
     (tmp_path / "slow.toml").write_text("[limits]\nmax_speed_m_s = 0.3\n[emulator]")
-    done = reachloop("run", "--fast", "--rig", "slow.toml", "--stream", ANY_PORT, cwd=tmp_path)
+    done = here("run", "--fast", "--rig", "slow.toml", "--stream", ANY_PORT, cwd=tmp_path)
     assert done.returncode == 3 and "max_speed_m_s" in done.stderr
 
 

@@ -5,7 +5,7 @@ import termios
 import threading
 from contextlib import closing, suppress
 
-from harness import wait_for
+from harness import LOW_RATE, wait_for
 from running import Running
 
 REACHES = '[[steps]]\nkind = "reach"\ntarget_m = [0, 0.15]\n[[blocks]]\nname = "[b]"\ntrials = 999'
@@ -25,7 +25,7 @@ def test_keys_act_at_once_are_recorded_and_leave_the_terminal_as_it_was(tmp_path
     watcher.start()
     terminal = {"stdin": theirs, "stderr": theirs, "env": os.environ | {"TERM": "xterm"}}
     own_terminal = ["sh", "-c", f': <{os.ttyname(theirs)}; exec "$@"', "sh"]
-    arguments = [tmp_path / "p.toml", "--rig", patient_rig]
+    arguments = [tmp_path / "p.toml", "--rig", patient_rig, *LOW_RATE]
     with closing(Running(tmp_path, arguments, own_terminal, **terminal)) as running:
         running.until("belief")
         for keys in (" ", "n=sneezed, quite\r", "c", "q"):

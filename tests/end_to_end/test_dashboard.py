@@ -11,13 +11,13 @@ from urllib.parse import urlsplit
 import msgpack
 import pytest
 import zmq
-from harness import Result, here, reaches, simulate, wait_for
+from harness import LOW_RATE, Result, here, reaches, simulate, wait_for
 from reachloop.rt.session.operator import Request, Unattended
 from reachloop.rt.stream.keys import load_keys, make_keys
 from reachloop.rt.stream.sockets import Publisher
 from running import Running
 from tornado.websocket import websocket_connect
-from viewer import Viewer, dashboard
+from viewer import FAIR_SHARE, Viewer, dashboard
 from zmq.utils.monitor import recv_monitor_message
 
 MARKUP = "<img src=x onerror=alert(1)> $$x$$ &amp;"
@@ -50,10 +50,10 @@ def test_a_late_viewer_sees_it_all_through_a_reload_a_crash_and_the_next_session
     tmp_path, browser, patient_rig
 ):
     (tmp_path / "p.toml").write_text(REACHES)
-    first = [tmp_path / "p.toml", "--rig", patient_rig, "--participant", MARKUP]
+    first = [tmp_path / "p.toml", "--rig", patient_rig, *LOW_RATE, "--participant", MARKUP]
     with closing(Running(tmp_path, first)) as running:
         running.until("belief", lambda belief: belief["trial"] == 2)
-        with dashboard(running.endpoint) as server:
+        with dashboard(running.endpoint, wrapper=FAIR_SHARE) as server:
             viewer = Viewer(browser, server.url, size=(400, 300))  # little to paint
             for _ in ("joining", "reloading"):
                 viewer.until("body.live")
@@ -97,7 +97,7 @@ def test_a_recording_is_stepped_through_on_a_phone(tmp_path, browser):
 
     protocol = reaches({"trials": 1, "practice": True}, {"trials": 4, "rotation_deg": 30})
     result = simulate(tmp_path, protocol, operator=Noting())
-    with dashboard(result.path) as server:
+    with dashboard(result.path, wrapper=FAIR_SHARE) as server:
         viewer = Viewer(browser, server.url, size=(360, 740))
         viewer.until("body.recording #trial", "4 of 4")
         assert_plots_the_recorded_beliefs(viewer, result)
@@ -140,7 +140,7 @@ def test_beyond_loopback_everything_needs_the_token_and_tls_is_one_option(demo, 
         check=True,
         capture_output=True,
     )
-    with dashboard(demo.path, "--host", "0.0.0.0", "--tls", pem) as server:
+    with dashboard(demo.path, "--host", "0.0.0.0", "--tls", pem, wrapper=FAIR_SHARE) as server:
         printed = urlsplit(server.url)
         base = f"{printed.scheme}://127.0.0.1:{printed.port}"
         assert printed.scheme == "https" and len(printed.query) > 30

@@ -6,15 +6,12 @@ from contextlib import closing
 import numpy as np
 import pytest
 from desktop import Pilot
-from harness import changed, command_result, reachloop, wait_for
+from harness import PATIENT, changed, command_result, reachloop, wait_for
 from reachloop.config.errors import InputError
 from reachloop.tools.display.marks import marks_shown
 from running import Running
 
 YELLOW, WHITE = (0xF0, 0xE4, 0x42), (255, 255, 255)
-PATIENT = (
-    "[drives]\nwatchdog_s = 5\n[limits]\nlost_after_s = 5\nmax_jump_m = 0.1\nstale_after_s = 0.05\n"
-)
 STUDY = """
 [[steps]]
 kind = "reach"

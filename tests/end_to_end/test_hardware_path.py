@@ -58,9 +58,9 @@ def test_a_session_docks_arms_runs_and_asks_about_a_known_id(lab, tmp_path, stre
     assert samples[["x_m", "y_m"]].iloc[1].tolist() == pytest.approx([0, -0.05], abs=1e-4)
     assert 0.12 < samples.y_m.max() < 0.18
     assert session["rig"]["calibration"]["directions"] == [1, -1] and session["simulated"]
-    assert reachloop("replay", result.path, "--verify").returncode == 0
+    assert here("replay", result.path, "--verify").returncode == 0
 
-    assert "Add --rig" in reachloop("run", "--resume", result.path).stderr
+    assert "Add --rig" in here("run", "--resume", result.path).stderr
     again = reachloop(*run, input="n\n")
     assert again.returncode == 2 and "P1 has been run" in again.stderr
 
@@ -128,7 +128,7 @@ def test_what_a_real_rig_refuses(tmp_path, arguments, message):
     (tmp_path / "longer.calibration.json").write_text(
         (tmp_path / "lab.calibration.json").read_text()
     )
-    done = reachloop(*arguments.split(), cwd=tmp_path)
+    done = here(*arguments.split(), cwd=tmp_path)
     assert done.returncode == 2 and message in done.stderr
 
 
@@ -145,7 +145,7 @@ def test_a_replay_never_opens_a_real_device(tmp_path, demo):
         "--stream",
         "tcp://127.0.0.1:*",
     )
-    assert reachloop("replay", demo.path, *options).returncode == 0
+    assert here("replay", demo.path, *options).returncode == 0
 
 
 def test_a_real_tracker_does_not_run_without_a_display(tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgpack
 import psutil
 import pytest
-from harness import ANY_PORT, REACHLOOP, UNPRIVILEGED, Result, command_result, wait_for
+from harness import ANY_PORT, LOW_RATE, REACHLOOP, UNPRIVILEGED, Result, command_result, wait_for
 from reachloop.rt.recording.reader import Recording
 from reachloop.rt.replay.verify import verify
 from running import Running
@@ -19,6 +19,7 @@ REACHES = """
 [[steps]]
 kind = "reach"
 target_m = [0, 0.15]
+hold_s = 0.1
 timeout_s = 60
 [[blocks]]
 name = "field"
@@ -32,8 +33,9 @@ def start(tmp_path, patient_rig):
     (tmp_path / "reaches.toml").write_text(REACHES)
     started = []
 
-    def start(*arguments, protocol=tmp_path / "reaches.toml", wrapper=()):
-        started.append(Running(tmp_path, [protocol, "--rig", patient_rig, *arguments], wrapper))
+    def start(*arguments, protocol=tmp_path / "reaches.toml", rate=LOW_RATE, wrapper=()):
+        arguments = [protocol, "--rig", patient_rig, *rate, *arguments]
+        started.append(Running(tmp_path, arguments, wrapper))
         return started[-1]
 
     yield start
@@ -42,7 +44,7 @@ def start(tmp_path, patient_rig):
 
 
 def test_a_trial_of_the_demo_runs_over_the_terminals_and_streams(start):
-    running = start("--trials", 1, protocol="demo")
+    running = start("--trials", 1, protocol="demo", rate=())
     running.until("health")
     ports = [path.readlink() for path in Path(f"/proc/{running.process.pid}/fd").iterdir()]
     assert sum(str(port).startswith("/dev/pts/") for port in ports) == 2

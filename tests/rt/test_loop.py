@@ -1,10 +1,17 @@
 """The loop around the step, on a clock and a robot that a test controls."""
 
+import hashlib
+import os
 import re
+import sys
+from contextlib import suppress
+from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 from bench_rig import InVirtualTime
+from reachloop.config.jit import cache_folder
 from reachloop.devices.moteus import registers
 from reachloop.devices.moteus.driver import Moteus
 from reachloop.devices.system import Doorbell, FileLink, WallClock
@@ -48,11 +55,25 @@ def test_if_nobody_drains_the_ring_the_motors_stop_and_no_tick_is_lost(parts):
     assert emulator.plant.elbow.state[registers.MODE] == 15  # braking
 
 
-def test_the_real_time_loop_calls_neither_python_nor_an_allocator_nor_a_lock(rig):
+def real_time_llvm(rig):
+    """Numba cannot show the code that it has cached, so the text is kept under the same digest."""
+    made_with = (Path(__file__).read_bytes(), sys.version, numba.__version__, np.__version__)
+    kept = cache_folder() / f"loop-{hashlib.sha256(repr(made_with).encode()).hexdigest()[:16]}.ll"
+    with suppress(OSError):
+        return kept.read_text()
     fresh = type(loop.run)(loop.run.py_func, targetoptions=loop.run.targetoptions)
     servo_loop = loop.Loop.new(rig, Doorbell.new(connected=False))
     fresh(servo_loop, WallClock.new(), Moteus.new(FileLink(-1), rig), 0)
-    functions = re.split(r"^define ", next(iter(fresh.inspect_llvm().values())), flags=re.M)[1:]
+    (text,) = fresh.inspect_llvm().values()
+    with suppress(OSError):
+        partial = kept.with_suffix(f".{os.getpid()}")
+        partial.write_text(text)
+        partial.replace(kept)
+    return text
+
+
+def test_the_real_time_loop_calls_neither_python_nor_an_allocator_nor_a_lock(rig):
+    functions = re.split(r"^define ", real_time_llvm(rig), flags=re.M)[1:]
     own = [text for text in functions if re.match(r"[^\n]*@\"?_ZN9reachloop", text)]
     called = {name for text in own for name in re.findall(r"call [^@\n]*@\"?([\w.]+)\"?\(", text)}
     outside = {name for name in called if not name.startswith(("llvm.", "_ZN"))}

@@ -21,7 +21,7 @@ from reachloop.devices.virtual_clock import VirtualClock
 
 EXAMPLE = (files("reachloop.config") / "rigs" / "example.toml").read_text()
 PATIENT = EXAMPLE.replace("[drives]", "[drives]\nwatchdog_s = 2").replace(
-    "[limits]", "[limits]\nlost_after_s = 5\nmax_jump_m = 0.1"
+    "[limits]", "[limits]\nstale_after_s = 0.05\nlost_after_s = 5\nmax_jump_m = 0.1"
 )
 
 

@@ -29,6 +29,16 @@ UNPRIVILEGED = ["prlimit", "--rtprio=0", "--memlock=0"]
 UNPRIVILEGED += ["setpriv", "--bounding-set=-sys_nice,-ipc_lock"] if os.geteuid() == 0 else []
 HANG_S = int(os.environ.get("HANG_S", 300))
 ANY_PORT = "tcp://127.0.0.1:*"
+# Sessions side by side share the servo's core. A passive move is refused at so low a rate.
+LOW_RATE = "--rate-hz", 500
+PATIENT = """
+[drives]
+watchdog_s = 5
+[limits]
+stale_after_s = 0.05
+lost_after_s = 5
+max_jump_m = 0.1
+"""
 
 
 def need(is_there, what):

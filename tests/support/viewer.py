@@ -6,6 +6,11 @@ from contextlib import closing, contextmanager
 
 from harness import HANG_S, REACHLOOP
 from playwright.sync_api import sync_playwright
+from reachloop.devices.scheduling import NICENESS
+
+# A dashboard gives way to other processes, and beside busy tests it would hardly run at all.
+# One of these makes up for that where Linux shares time out by session, the other where we may.
+FAIR_SHARE = ["setsid", "nice", f"--adjustment={-NICENESS}"]
 
 
 @contextmanager
@@ -19,9 +24,9 @@ def chromium():
 
 
 @contextmanager
-def dashboard(*arguments):
+def dashboard(*arguments, wrapper=()):
     """Gives its process, with the `url` that it printed."""
-    command = [REACHLOOP, "dashboard", "--port", "0", *map(str, arguments)]
+    command = [*wrapper, REACHLOOP, "dashboard", "--port", "0", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             process.url = process.stdout.readline().strip()
