@@ -10,10 +10,13 @@ from ...config.struct import Floats, Rows, Struct
 from ..lattice import normal_points
 from .kalman import BELIEFS, Doubling, Vector
 from .learner import Learner, configure
-from .tracker import Observation, Tracker, new_tracker, update
+from .tracker import Observation, Tracker, restart, update
 from .traits import VARYING, people, scatter
 
 MEMBERS = 2048
+# So few cannot fill a dozen dimensions, and the best would get too much of the weight. Taking the
+# evidence to this power keeps others in play.
+TEMPER = 0.8
 
 
 class Member(Struct):
@@ -33,14 +36,16 @@ class Bank:
         """By default, of people who are scattered evenly about what is assumed."""
         kinds = _spread_about(assumed) if kinds is None else kinds
         self.members: Rows = np.zeros(len(kinds), Member.dtype)
-        self.members["tracker"] = new_tracker(assumed)
         self._weights = np.full(len(kinds), 1 / len(kinds))
         self._verdicts = np.zeros(1, Verdict.dtype)  # Numba takes an array quicker than a record
         self.verdict: Verdict = self._verdicts[0]
-        _configure(self.members, LEARNERS.index(model), kinds, Doubling.new())
+        sds = [assumed.bias_v_sd_m, assumed.bias_p_sd_m, assumed.bias_reach_sd_m]
+        sds.append(assumed.shift_sd_m_per_gain)
+        _configure(self.members, LEARNERS.index(model), kinds, np.array(sds), Doubling.new())
 
-    def update(self, trial: Observation) -> None:
-        _update(self.members, self._weights, trial, self._verdicts)
+    def update(self, trials: Rows) -> None:
+        """With an array of Observations, usually of one."""
+        _follow(self.members, self._weights, trials, self._verdicts)
 
 
 def _spread_about(assumed: Assumptions) -> Rows:
@@ -50,14 +55,21 @@ def _spread_about(assumed: Assumptions) -> Rows:
 
 
 @entry
-def _configure(members: Rows, kind: int, kinds: Rows, room: Doubling) -> None:
+def _configure(members: Rows, kind: int, kinds: Rows, sds: Floats, room: Doubling) -> None:
     for at in range(len(members)):
         configure(members[at].learner, kind, kinds[at], room)
+        restart(members[at].tracker, kinds[at], sds)
 
 
 @entry
-def _update(members: Rows, weights: Floats, trial: Observation, verdicts: Rows) -> None:
-    verdict, best = verdicts[0], -math.inf
+def _follow(members: Rows, weights: Floats, trials: Rows, verdicts: Rows) -> None:
+    for trial in trials:
+        _update(members, weights, trial, verdicts[0])
+
+
+@jit
+def _update(members: Rows, weights: Floats, trial: Observation, verdict: Verdict) -> None:
+    best = -math.inf
     for i in range(BELIEFS):
         verdict.predicted_m[i] = 0.0
     for at in range(len(members)):
@@ -66,11 +78,12 @@ def _update(members: Rows, weights: Floats, trial: Observation, verdicts: Rows) 
         best = max(best, tracker.log_likelihood)
         for i in range(BELIEFS):
             verdict.predicted_m[i] += weights[at] * tracker.predicted_m[i]
-    total = 0.0
+    evidence = total = 0.0
     for at in range(len(members)):
-        weights[at] = math.exp(members[at].tracker.log_likelihood - best)
-        total += weights[at]
-    verdict.log_likelihood = best + math.log(total / len(members))
+        behind = members[at].tracker.log_likelihood - best
+        weights[at] = math.exp(TEMPER * behind)
+        evidence, total = evidence + math.exp(behind), total + weights[at]
+    verdict.log_likelihood = best + math.log(evidence / len(members))
     for at in range(len(members)):
         weights[at] /= total
     _mix(members, weights, verdict)

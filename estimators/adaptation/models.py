@@ -10,10 +10,10 @@ from scipy.sparse import coo_array
 
 from ...config.adaptation import Traits
 from ...config.struct import Floats, Rows
-from ..fitting.fit import Problem
+from ..fitting.fit import Integral, Problem
 from ..fitting.parameters import Parameter, Scale, Values
-from .sessions import log_likelihoods, perform, predictions
-from .tracker import MEASURES
+from .sessions import integrated, log_likelihoods, perform, predictions
+from .tracker import CONSTANTS, MEASURES
 from .traits import NAMES, RATES, RECORD, RETENTIONS, people
 
 VISUAL, PROPRIO, REACH = MEASURES
@@ -34,11 +34,11 @@ MEASURING = {
     PROPRIO: ("pointing_p_m", "bias_p_m"),
     REACH: ("bias_reach_m",),
 }
+SLOWEST = ("a_v", "a_p")  # a short session cannot tell these from 1, which `mle` takes them for
 ONLY_NOISE = ("pointing_v_m", "pointing_p_m", "sigma_motor", "sigma_state")
-LINEAR_SDS = {"bias_v_m": 0.03, "bias_p_m": 0.03, "bias_reach_m": 0.01, "shift_m_per_gain": 0.003}
-LOG_SD, LOGIT_SD = 1.0, 1.5
-STARTS = {"bayesian": 4, "mle": 4, "single-rate": 8, "two-rate": 8}
-SQUARES_STARTS = {"bayesian": 6, "mle": 6, "single-rate": 12, "two-rate": 12}
+LINEAR_SDS = {"bias_v_m": 0.03, "bias_p_m": 0.03, "bias_reach_m": 0.01, "shift_m_per_gain": 0.0015}
+LOG_SD, LOGIT_SD = 0.75, 1.5
+STARTS = 16  # real people give `bayesian` and `mle` several peaks
 
 
 class Series(NamedTuple):
@@ -80,7 +80,9 @@ def parameter(name: str, unit: str) -> Parameter:
     typical = Traits.model_fields[name].default
     if not is_length(name):
         below = 1.0 if name in ("a_v", "a_p", "a_y") else np.inf  # it has no steady state at 1
-        return Parameter(name, typical, LOGIT_SD, Scale.LOGIT, below=below)
+        return Parameter(
+            name, typical, LOGIT_SD, Scale.LOGIT, below=below, may_idle=name in SLOWEST
+        )
     own, size = in_unit(name, unit), 1 / M_PER_UNIT[unit]
     if name in LINEAR_SDS:
         return Parameter(own, typical * size, LINEAR_SDS[name] * size, Scale.LINEAR)
@@ -89,12 +91,22 @@ def parameter(name: str, unit: str) -> Parameter:
 
 def likelihood_problem(model: str, series: Series) -> Problem:
     parameters, as_people = _parameters(model, [series], is_noisy=True)
+    constants = [in_unit(name, series.unit) for name in CONSTANTS]
+    places = [constants.index(p.name) for p in parameters if p.scale == Scale.LINEAR]
+
+    def integrate(rows: Floats, prior_sds: Floats) -> Integral:
+        (sds := np.zeros(len(CONSTANTS)))[places] = prior_sds
+        scores = integrated(model, as_people(rows), series.trials, sds)
+        means, variances = scores["constants"][:, places], scores["variances"][:, places]
+        return Integral(scores["log_likelihood"], means, variances)
+
     return Problem(
         parameters,
         lambda rows: log_likelihoods(model, as_people(rows), series.trials),
         int(np.isfinite(series.measured).sum()),
-        STARTS[model],
+        STARTS,
         _slow_first,
+        integrate,
     )
 
 
@@ -149,7 +161,7 @@ def squares_problem(model: str, group: Sequence[Series]) -> Problem:
         parameters,
         lambda rows: (mean.of_learners(model, as_people(rows)) - mean.means)[:, mean.has],
         int(mean.has.sum()),
-        SQUARES_STARTS[model],
+        STARTS,
         _slow_first,
     )
 

@@ -4,6 +4,7 @@
 """
 
 import math
+from typing import Annotated
 
 import numpy as np
 
@@ -12,12 +13,19 @@ from ...config.jit import entry, jit
 from ...config.struct import Floats, Rows, Struct
 from .kalman import BELIEFS, MOTOR, PROPRIO, VISUAL, Doubling, Vector
 from .learner import Learner, configure, learn
-from .tracker import Observation, Tracker, restart, update
+from .tracker import CONSTANTS, Observation, Tracker, restart, update
 
 # A trial's standard normal draws: one for each measure, then these, then one for each belief.
 SEEING, FEELING, UPDATING = range(BELIEFS, BELIEFS + 3)
 DRAWS = UPDATING + BELIEFS
+KNOWN = np.zeros(len(CONSTANTS))
 ABREAST = 4  # people scored in turns, so that the processor need not wait for the last result
+
+
+class Score(Struct):
+    log_likelihood: float
+    constants: Annotated[Floats, (np.float64, len(CONSTANTS))]
+    variances: Annotated[Floats, (np.float64, len(CONSTANTS))]
 
 
 class Room(Struct):
@@ -28,8 +36,13 @@ class Room(Struct):
 
 
 def log_likelihoods(model: str, people: Rows, trials: Rows) -> Floats:
-    out = np.empty(len(people))
-    _score(LEARNERS.index(model), people, np.atleast_2d(trials), _rooms(ABREAST), out)
+    return integrated(model, people, trials, KNOWN)["log_likelihood"]
+
+
+def integrated(model: str, people: Rows, trials: Rows, sds: Floats) -> Rows:
+    """A Score for each. The CONSTANTS have normal priors of these SDs about each one's own."""
+    out, each = np.empty(len(people), Score.dtype), trials if trials.ndim > 1 else trials[None]
+    _score(LEARNERS.index(model), people, each, sds, _rooms(min(len(people), ABREAST)), out)
     return out
 
 
@@ -57,25 +70,33 @@ def _rooms(count: int) -> Rows:
 
 
 @entry
-def _score(kind: int, people: Rows, trials: Rows, rooms: Rows, out: Floats) -> None:
+def _score(kind: int, people: Rows, trials: Rows, sds: Floats, rooms: Rows, out: Rows) -> None:
     for first in range(0, len(people), ABREAST):
         count = min(ABREAST, len(people) - first)
         for at in range(count):
             configure(rooms[at].learner, kind, people[first + at], rooms[at].doubling)
-            restart(rooms[at].tracker, people[first + at])
+            restart(rooms[at].tracker, people[first + at], sds)
         for t in range(trials.shape[1]):
             for at in range(count):
                 trial = trials[first + at if len(trials) > 1 else 0, t]
                 update(rooms[at].tracker, rooms[at].learner, trial)
         for at in range(count):
-            out[first + at] = rooms[at].tracker.log_likelihood
+            _read_off(rooms[at].tracker, out[first + at])
+
+
+@jit
+def _read_off(tracker: Tracker, score: Score) -> None:
+    score.log_likelihood = tracker.log_likelihood
+    for i in range(len(CONSTANTS)):
+        score.constants[i] = tracker.estimate[BELIEFS + i]
+        score.variances[i] = tracker.covariance[BELIEFS + i, BELIEFS + i]
 
 
 @entry
 def _predict(kind: int, person: Traits, trials: Rows, rooms: Rows, out: Floats) -> None:
     room = rooms[0]
     configure(room.learner, kind, person, room.doubling)
-    restart(room.tracker, person)
+    restart(room.tracker, person, KNOWN)
     for t in range(len(trials)):
         update(room.tracker, room.learner, trials[t])
         for i in range(BELIEFS):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,14 @@ from ..lattice import normal_points
 from .parameters import Parameter, Scale, Space, Values
 
 PINNED = 0.5  # of the prior's SD: the most that is left of one that the data pin down
+
+
+class Integral(NamedTuple):
+    """For each row of parameters. The others have a column for each linear parameter."""
+
+    log_likelihoods: Floats
+    means: Floats
+    variances: Floats
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,8 @@ class Problem:
     measurements: int
     starts: int = 4
     relabel: Callable[[Values], Values] = dict  # where two sets of values mean the same
+    # If the model can integrate its linear parameters out, under priors of the given SDs:
+    integrate: Callable[[Floats, Floats], Integral] | None = None
 
     def space(self, fixed: Mapping[str, float], freed: Sequence[str]) -> Space:
         held = {p.name: p.held for p in self.parameters if p.held is not None}
@@ -64,12 +74,12 @@ class Fit:
     @classmethod
     def at(cls, space: Space, values: Floats, left: Floats, **more: Any) -> "Fit":
         """`left` is each free parameter's SD, as a share of its prior's."""
-        free = [p.name for p in space.free]
-        more.setdefault("free_parameters", len(free))
+        loose = [p for p, share in zip(space.free, left, strict=True) if share > PINNED]
+        more.setdefault("free_parameters", len(space.free) - sum(p.may_idle for p in loose))
         return cls(
             parameters=space.named(values),
-            fixed=[name for name in space.names if name not in free],
-            unpinned=[name for name, share in zip(free, left, strict=True) if share > PINNED],
+            fixed=[name for name in space.names if name in space.fixed],
+            unpinned=[p.name for p in loose],
             **more,
         )
 

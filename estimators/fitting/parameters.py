@@ -31,6 +31,7 @@ class Parameter(NamedTuple):
     scale: Scale
     held: float | None = None  # its value, if it is fitted only on request
     below: float = np.inf  # what the model cannot take, though the scale can
+    may_idle: bool = False  # often it does nothing, so AIC counts it only where it is pinned down
 
     def allows(self, value: float) -> bool:
         least = -np.inf if self.scale == Scale.LINEAR else 0.0
@@ -42,7 +43,7 @@ class Space:
     """The free parameters as scores: each is so many SDs of its prior from the median."""
 
     def __init__(self, parameters: Sequence[Parameter], fixed: Mapping[str, float]) -> None:
-        self.names = [p.name for p in parameters]
+        self.names, self.fixed = [p.name for p in parameters], dict(fixed)
         self.free = [p for p in parameters if p.name not in fixed]
         self.places = [self.names.index(p.name) for p in self.free]
         self._row = np.array([fixed.get(p.name, p.typical) for p in parameters], float)
@@ -62,6 +63,9 @@ class Space:
         rows = self._row[None].repeat(len(values), axis=0)
         rows[:, self.places] = values
         return rows
+
+    def rows(self, scores: Floats) -> Floats:
+        return self.completed(self.values(scores))
 
     def named(self, values: Floats) -> Values:
         return dict(zip(self.names, self.completed(values[None])[0].tolist(), strict=True))

@@ -102,7 +102,7 @@ class Fold:
     def _update(self, row: Message) -> bool:
         """Returns whether there was anything to learn from."""
         if has_reached := bool(row["peak_speed_m_s"] >= reach.MIN_SPEED_M_S):
-            trial = observation(row)
+            trial = np.array([observation(row)])
             for bank in (*self._models.values(), self._progress.bank):
                 bank.update(trial)
         return has_reached
@@ -130,7 +130,7 @@ class Fold:
 def load_compiled_code() -> None:
     """Do now what would otherwise hold up the first trial's belief."""
     reach.add_samples(reach.Measures.new(), Line.new(), np.empty(0, reach.Sample.dtype))
-    Bank(MODELS[0], Assumptions(scatter=0.0)).update(Observation.new())
+    Bank(MODELS[0], Assumptions(scatter=0.0)).update(np.zeros(1, Observation.dtype))
 
 
 def _belief(verdict: Verdict) -> Message:

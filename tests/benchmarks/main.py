@@ -14,6 +14,8 @@ from pathlib import Path
 import accuracy
 import dashboard
 import display
+import fitting
+import inference
 import real_time
 import recordings
 import safety
@@ -25,6 +27,13 @@ BENCHMARKS = {
     "force": accuracy.force_error,
     "replay": accuracy.real_reaches,
     "learning": accuracy.learning,
+    "kalman": fitting.beside_peers,
+    "fit": fitting.fits_and_power,
+    "finding": inference.the_finding,
+    "recovery": inference.recovered,
+    "drift": inference.drift,
+    "bands": inference.live_bands,
+    "ruttle": inference.real_people,
     "safety": safety.under_stress,
     "long": recordings.long_sessions,
     "crash": recordings.crashes,

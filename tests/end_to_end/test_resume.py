@@ -1,6 +1,7 @@
 import json
 import shlex
 
+import numpy as np
 import pandas as pd
 import pytest
 from harness import ANY_PORT, Result, command_result, here, simulate
@@ -19,7 +20,8 @@ def assert_beliefs_are_one_banks(trials):
     bank = Bank("bayesian", Assumptions())
     for trial in trials.itertuples():
         if trial.peak_speed_m_s >= 0.05:
-            bank.update(Observation.new(**{n: getattr(trial, n) for n in Observation.dtype.names[:5]}))
+            values = {name: getattr(trial, name) for name in Observation.dtype.names[:5]}
+            bank.update(np.array([Observation.new(**values)]))
         assert trial.r_y_m == pytest.approx(bank.verdict.belief_m[2], abs=1e-12)
 
 

@@ -26,13 +26,24 @@ def test_a_regression_gets_its_exact_posterior_and_its_least_squares(seed):
     design = np.column_stack([np.ones(30), rng.normal(1, 1, 30), np.zeros(30)])
     values = design @ rng.normal(0, 2, 3) + rng.normal(size=30)
     problem = Problem(LINE, lambda rows: stats.norm.logpdf(values, rows @ design.T).sum(axis=1), 30)
-    fit, covariance = solved(most_probable, problem), np.linalg.inv(design.T @ design + np.eye(3) / 4)
+    fit, covariance = (
+        solved(most_probable, problem),
+        np.linalg.inv(design.T @ design + np.eye(3) / 4),
+    )
     mean, margin = covariance @ design.T @ values, 1.959964 * np.sqrt(covariance.diagonal())
     assert [*fit.parameters.values()] == pytest.approx(mean, abs=2e-3)
-    assert np.array([*fit.intervals.values()]).T == pytest.approx(np.array([mean - margin, mean + margin]), abs=2e-3)
+    assert (
+        pytest.approx(np.array([mean - margin, mean + margin]), abs=2e-3)
+        == np.array([*fit.intervals.values()]).T
+    )
     assert fit.unpinned == ["idle"]
-    assert fit.log_likelihood == pytest.approx(stats.norm.logpdf(values, design @ mean).sum(), abs=1e-2)
-    assert (fit.aic, fit.bic) == (6 - 2 * fit.log_likelihood, 3 * np.log(30) - 2 * fit.log_likelihood)
+    assert fit.log_likelihood == pytest.approx(
+        stats.norm.logpdf(values, design @ mean).sum(), abs=1e-2
+    )
+    assert (fit.aic, fit.bic) == (
+        6 - 2 * fit.log_likelihood,
+        3 * np.log(30) - 2 * fit.log_likelihood,
+    )
     fit = solved(fewest_squares, Problem(LINE, lambda rows: rows @ design.T - values, 30))
     best, (squares,), *_ = np.linalg.lstsq(design[:, :2], values)
     assert [*fit.parameters.values()][:2] == pytest.approx(best, abs=1e-3)
@@ -56,7 +67,12 @@ def test_a_fit_with_no_peak_has_no_figures_and_wins_nothing(log_likelihoods):
     shown = failed.as_dict()
     assert not shown["converged"] and shown["failure"] and not shown["parameters"]
     assert shown["log_likelihood"] is shown["aic"] is shown["bic"] is None
-    fits = [failed, Fit(log_likelihood=-9.0), Fit("b", log_likelihood=1.0), Fit("b", "other", log_likelihood=2.0)]
+    fits = [
+        failed,
+        Fit(log_likelihood=-9.0),
+        Fit("b", log_likelihood=1.0),
+        Fit("b", "other", log_likelihood=2.0),
+    ]
     (comparison,) = compare(fits)
     assert (comparison.left_out, comparison.best) == ([""], {"b": "other"})
     assert [standing.log_likelihood for standing in comparison.standings] == [2, 1]
@@ -70,7 +86,9 @@ def test_the_t_tests_are_scipys(seed, count):
     assert ours.mean + ours.margin == pytest.approx(theirs.confidence_interval().high)
     assert ours.effect_size == pytest.approx(theirs.statistic / count**0.5)
     for sign, tail in ((1, "greater"), (-1, "less")):
-        assert ours.p(sign) == pytest.approx(stats.ttest_rel(after, before, alternative=tail).pvalue)
+        assert ours.p(sign) == pytest.approx(
+            stats.ttest_rel(after, before, alternative=tail).pvalue
+        )
     ours = welch(after, other := np.append(3 * before, 1))
     assert (ours.t, ours.p()) == pytest.approx(stats.ttest_ind(after, other, equal_var=False))
 

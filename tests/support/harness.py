@@ -100,6 +100,12 @@ def here(*arguments, cwd="."):
     return subprocess.CompletedProcess(arguments, ended.value.code, out.getvalue(), err.getvalue())
 
 
+def json_of(*arguments):
+    done = here(*arguments, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout, parse_constant=pytest.fail)
+
+
 def command_result(*arguments):
     done = (here if "--fast" in arguments else reachloop)(
         *arguments, "--json", "--stream", ANY_PORT

@@ -19,7 +19,12 @@ def matrices(model, t, unseen):
         w_v = t["sigma_p_m"] ** 2 / (t["sigma_v_m"] ** 2 + t["sigma_p_m"] ** 2)
         w_p, eta, xi, kept = 1 - w_v, t["eta"], t["xi"], np.diag([1, 1, t["a_y"]])
         seeing = [[eta * w_p, -eta * w_p], [-eta * w_v, eta * w_v], [xi * w_v, xi * w_p]]
-        return aim, BOTH, kept, [kept @ ([[0, 0], [0, 0], [0, xi]] if b else seeing) for b in unseen]
+        return (
+            aim,
+            BOTH,
+            kept,
+            [kept @ ([[0, 0], [0, 0], [0, xi]] if b else seeing) for b in unseen],
+        )
     kept = np.diag([t["a_v"], t["a_p"], t["a_y"]])
     drift = np.diag([t["drift_v_m"], t["drift_p_m"], t["drift_y_m"]]) ** 2
     noise = np.diag([t["sigma_v_m"], t["sigma_p_m"]]) ** 2 + t["sigma_y_m"] ** 2
@@ -47,7 +52,9 @@ def joint_gaussian(model, t, trials, unknown_constants):
     def measures(draws):
         bias_v, bias_p, bias_reach, shift = constants + unknown_constants * CONSTANT_SDS * draws[:4]
         belief, rows = np.zeros(len(aim)), []
-        for trial, gain, noises in zip(trials, gains, draws[4:].reshape(-1, len(sds)) * sds, strict=True):
+        for trial, gain, noises in zip(
+            trials, gains, draws[4:].reshape(-1, len(sds)) * sds, strict=True
+        ):
             motor, seen, felt, at_v, at_p, *wobble = noises
             hand = aim @ belief - shift * trial.gain_n_s_m + motor
             hand = -bias_reach if trial.in_channel else hand

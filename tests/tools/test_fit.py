@@ -27,7 +27,9 @@ del DEFAULTS["sigma_motor"]
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):
     out = tmp_path_factory.mktemp("cohort")
-    (path,) = json_of("simulate", "haith2008", "--participants", 1, "--seed", 1, "--out", out)["files"]
+    (path,) = json_of("simulate", "haith2008", "--participants", 1, "--seed", 1, "--out", out)[
+        "files"
+    ]
     return pd.read_csv(path)
 
 
@@ -72,11 +74,15 @@ def test_all_four_models_fit_a_real_persons_reaches_and_localisations(tmp_path):
     rows.to_csv(path := tmp_path / "one.csv", index=False)
     models = [f"--model={name}" for name in ("bayesian", "mle", "single-rate", "two-rate")]
     fits = json_of("fit", path, *models, *ROTATION, "--out", tmp_path / "fits.csv")["fits"]
-    assert {f["measurements"] for f in fits} == {rows[["hand_deg", "localisation_deg"]].count().sum()}
+    assert {f["measurements"] for f in fits} == {
+        rows[["hand_deg", "localisation_deg"]].count().sum()
+    }
     assert max(f["aic"] for f in fits[:2]) < min(f["aic"] for f in fits[2:])
     # To a state-space model the localisations are a constant plus noise.
     assert fits[2]["parameters"]["bias_p_deg"] == pytest.approx(rows.localisation_deg.mean(), 0.01)
-    assert pd.read_csv(tmp_path / "fits.csv").aic.tolist() == pytest.approx([f["aic"] for f in fits])
+    assert pd.read_csv(tmp_path / "fits.csv").aic.tolist() == pytest.approx(
+        [f["aic"] for f in fits]
+    )
 
 
 def test_a_recording_and_its_export_give_one_fit_and_count_once(tmp_path):
@@ -88,9 +94,10 @@ def test_a_recording_and_its_export_give_one_fit_and_count_once(tmp_path):
         {"trials": 2, "feedback": "clamp", "clamp_deg": 5},
     )
     path = simulate(tmp_path, protocol, learner="two-rate").path
-    assert here("export", path, "--out", tables := tmp_path / "tables").returncode == 0
+    tables = tmp_path / "tables"
+    assert here("export", path, "--out", tables).returncode == 0
     first, second = (fit(each, "two-rate").fits[0] for each in (path, tables))
-    assert first.measurements == second.measurements == 14
+    assert first.measurements == second.measurements == 16 - 3
     assert first.parameters == pytest.approx(second.parameters)
     for twice in (path, shutil.copy(path, tmp_path / "copy.mcap"), tables / "trials.csv"):
         done = here("fit", path, twice)
@@ -112,7 +119,9 @@ def test_a_table_as_people_save_it_gives_the_same_likelihood(table, tmp_path):
 def test_a_row_that_was_removed_is_still_exposure(table, tmp_path):
     blanked, gone = table.copy(), [30, 31, 80]
     blanked.loc[gone, ["reach_error_m", "visual_bias_m", "proprio_bias_m"]] = np.nan
-    assert score(table.drop(gone), tmp_path / "a.csv") == pytest.approx(score(blanked, tmp_path / "b.csv"))
+    assert score(table.drop(gone), tmp_path / "a.csv") == pytest.approx(
+        score(blanked, tmp_path / "b.csv")
+    )
 
 
 def test_groups_that_were_pushed_opposite_ways_are_not_averaged(table, tmp_path):
@@ -130,7 +139,11 @@ def test_groups_that_were_pushed_opposite_ways_are_not_averaged(table, tmp_path)
         (lambda t: t[["trial", "gain_n_s_m"]], "", "columns reach_error_m"),
         (lambda t: t[["trial", "reach_error_m"]], "", "columns gain_n_s_m"),
         (lambda t: t.drop(columns="reach_error_m"), "--model two-rate", "no 'reach_error_m'"),
-        (lambda t: t.astype(str).replace({"trial": {"7": "seven"}}), "", "line 8: 'trial' is 'seven'"),
+        (
+            lambda t: t.astype(str).replace({"trial": {"7": "seven"}}),
+            "",
+            "line 8: 'trial' is 'seven'",
+        ),
         (lambda t: t.assign(visual_bias_m=0.01), "", "'visual_bias_m' is constant"),
         (lambda t: t.assign(reach_error_m=1e3 * t.reach_error_m), "", "--length-unit"),
         (lambda t: t.assign(trial=t.trial % 50 + 1), "", "trial 1 is on line"),
@@ -157,7 +170,9 @@ def test_bad_input_is_named(table, tmp_path, spoil, options, told):
 def test_real_and_simulated_data_are_not_mixed(table, demo, tmp_path, command):
     table.drop(columns="source").to_csv(path := tmp_path / "theirs.csv", index=False)
     done = here(command, path, demo.path, cwd=tmp_path)
-    assert done.returncode == 2 and "counts as real" in done.stderr and "is simulated" in done.stderr
+    assert (
+        done.returncode == 2 and "counts as real" in done.stderr and "is simulated" in done.stderr
+    )
 
 
 def test_a_fit_that_did_not_converge_says_so_everywhere(table, tmp_path, monkeypatch):
@@ -166,6 +181,8 @@ def test_a_fit_that_did_not_converge_says_so_everywhere(table, tmp_path, monkeyp
     printed, as_json = here("fit", path), here("fit", path, "--json")
     assert printed.returncode == as_json.returncode == 1
     assert "DID NOT CONVERGE" in printed.stdout and "best" not in printed.stdout
-    assert {(f["converged"], f["aic"]) for f in json.loads(as_json.stdout)["fits"]} == {(False, None)}
+    assert {(f["converged"], f["aic"]) for f in json.loads(as_json.stdout)["fits"]} == {
+        (False, None)
+    }
     assert here("report", path, cwd=tmp_path).returncode == 0
     assert "DID NOT CONVERGE" in (tmp_path / "report.html").read_text()

@@ -32,18 +32,29 @@ def test_the_statistics_are_scipys_on_everyone_and_then_without_the_outlier(repo
     assert (field["excluded"], control["group"]) == ([HOSTILE], "haith2008-control")
     for key, rows in (
         ("tests", table[table.protocol == "haith2008"]),
-        ("tests_after_exclusion", table[(table.protocol == "haith2008") & (table.participant != HOSTILE)]),
+        (
+            "tests_after_exclusion",
+            table[(table.protocol == "haith2008") & (table.participant != HOSTILE)],
+        ),
     ):
         assert len(field[key]) == 5
         for test in field[key]:
             means = rows.pivot_table(test["measure"], "participant", "block")
-            assert (test["t"], test["p"]) == pytest.approx(stats.ttest_rel(means.adapted, means.baseline))
+            assert (test["t"], test["p"]) == pytest.approx(
+                stats.ttest_rel(means.adapted, means.baseline)
+            )
         assert field[key][0]["p_one_tailed"] == pytest.approx(field[key][0]["p"] / 2)
 
 
-def test_both_models_fit_the_reaches_and_only_the_bayesian_one_the_biases(reported):
-    explained = reported[1]["groups"][0]["explained"]
-    assert explained["mle"]["reach_error_m"] == pytest.approx(explained["bayesian"]["reach_error_m"], abs=0.05)
+def test_both_models_fit_the_reaches_and_only_the_bayesian_one_the_biases(tmp_path):
+    cohort(
+        tmp_path, "haith2008", "--seed", 1, "--participants", 5, "--set", "shift_m_per_gain=0.002"
+    )
+    explained = json_of("report", tmp_path, "--out", tmp_path / "r.html")["groups"][0]["explained"]
+    assert explained["mle"]["reach_error_m"] > 0.3
+    assert explained["mle"]["reach_error_m"] == pytest.approx(
+        explained["bayesian"]["reach_error_m"], abs=0.05
+    )
     for measure in ("visual_bias_m", "proprio_bias_m"):
         assert explained["bayesian"][measure] > 0.2
         assert explained["mle"][measure] == pytest.approx(0, abs=1e-4)
@@ -68,7 +79,13 @@ def test_a_session_too_short_to_fit_gets_its_paths_forces_and_methods(demo, tmp_
     summary = json_of("report", demo.path, "--out", out := tmp_path / "new" / "r.html")
     assert {Path(path).stem for path in summary["figures"]} == {"biases", "trial-by-trial", "paths"}
     page = out.read_text()
-    for words in ("too few trials", "virtual time", "Force fidelity", "1000 Hz", "30 N·s/m, to the left"):
+    for words in (
+        "too few trials",
+        "virtual time",
+        "Force fidelity",
+        "1000 Hz",
+        "30 N·s/m, to the left",
+    ):
         assert words in page
 
 
@@ -89,7 +106,9 @@ def test_a_simulated_cohort_goes_through_the_emulator_to_its_report(tmp_path):
 )
 def test_bad_input_is_named(reported, tmp_path, options, told):
     for name, who in (("a.csv", "sim01"), ("b.csv", "sim02")):
-        rows = reported[0].query("participant == @who").assign(participant="P1", source="measured")
+        rows = (
+            reported[0].query(f"participant == {who!r}").assign(participant="P1", source="measured")
+        )
         rows.to_csv(tmp_path / name, index=False)
     done = here("report", "a.csv", *options.split(), cwd=tmp_path)
     assert done.returncode == 2 and told in done.stderr

@@ -55,7 +55,8 @@ class Panel:
         return None
 
     def _hear_event(self, event: Message) -> str | None:
-        self._waits = event.get("until_resumed", self._waits)
+        is_held = event.get("action") == "pause_now" and event["accepted"]  # even while paused
+        self._waits = is_held or event.get("until_resumed", self._waits)
         match event["kind"]:
             case "trial_start":
                 self._trial, self._waits = event, False
