@@ -62,6 +62,10 @@ class Analysis(Section):
     after: Name | None = None
     tail: Literal["left", "right"] | None = None  # the way that the biases are expected to shift
 
+    def under(self, other: "Analysis") -> "Analysis":
+        """The other's values, where it has any."""
+        return self.model_copy(update=other.model_dump(exclude_none=True))
+
 
 class Protocol(Section):
     name: Name
@@ -87,6 +91,13 @@ class Protocol(Section):
         for block in self.blocks:
             named.setdefault(block.name, []).append(block)
         return [b for name in self.order for b in named[name]] if self.order else [*self.blocks]
+
+    @property
+    def planned_analysis(self) -> Analysis:
+        first, *_, last = [block.name for block in self.running_order if not block.practice] * 2
+        return (Analysis(before=first, after=last) if first != last else Analysis()).under(
+            self.analysis
+        )
 
     @field_validator("steps")
     @classmethod

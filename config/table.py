@@ -24,6 +24,7 @@ class Table:
     cells: dict[str, list[str]]  # by column
     ends_abruptly: bool  # with no line break
     is_cut: bool = False  # its last line was incomplete, and is not among the rows
+    ignored: Sequence[str] = ()  # columns
 
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.path}: line {self.lines[row]}: {problem}")
@@ -76,12 +77,17 @@ def read_table(path: Path, columns: Sequence[str], theirs: Mapping[str, str] = {
     return replace(_read_rows(path, kept, wanted, MAX_BYTES), is_cut=is_cut)
 
 
-def read_some_columns(path: Path, known: Sequence[str], theirs: Mapping[str, str] = {}) -> Table:
+def read_some_columns(
+    path: Path, known: Sequence[str], theirs: Mapping[str, str], synonyms: Mapping[str, str]
+) -> Table:
     """Read those of the known columns that it has. Any that `theirs` renames must be there."""
     taken = {column_name(name) for name in theirs.values()}
     wanted = {column: column for column in known if column not in taken}
     wanted |= {column: column_name(name) for column, name in theirs.items()}
     header = find_header(path, [*wanted.values()], MAX_BYTES)
+    for other, ours in synonyms.items():
+        if other in header.names and ours in wanted and wanted[ours] not in header.names:
+            wanted[ours] = other
     reads = f"line {header.line} reads {header.separator.join(header.names)[:200]!r}"
     if missing := [name for name in theirs.values() if column_name(name) not in header.names]:
         raise InputError(f"{path}: has no column {', '.join(missing)}; {reads}.")
@@ -90,7 +96,8 @@ def read_some_columns(path: Path, known: Sequence[str], theirs: Mapping[str, str
             f"{path}: has none of the columns {', '.join(known)}; {reads}. Rename them, or use "
             "--column OURS=THEIRS."
         )
-    return _read_rows(path, header, found, MAX_ROWS)
+    ignored = [name for name in header.names if name and name not in found.values()]
+    return replace(_read_rows(path, header, found, MAX_ROWS), ignored=ignored)
 
 
 def _further_causes(path: Path, header: Header, missing: list[str]) -> str:

@@ -24,6 +24,7 @@ SOURCES = {
     "mouse": "These data were made with a MOUSE on the emulator, not on a robot.",
 }
 UNITS = {"m": (1e3, " mm"), "deg": (1.0, "°")}  # how each is shown
+UNIT_WORDS = {"m": "mm", "deg": "degrees"}
 
 
 def sized(value: float, unit: str, sign: str = "+") -> str:

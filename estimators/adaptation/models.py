@@ -60,6 +60,12 @@ class Series(NamedTuple):
         columns = zip(MEASURES, self.measured.T, strict=True)
         return [name for name, values in columns if np.isfinite(values).any()]
 
+    @property
+    def sizes(self) -> Floats:
+        """Of each trial's perturbation: the field's if there is one, or else the cursor's."""
+        gains: Floats = self.trials["gain_n_s_m"]
+        return gains if gains.any() else self.trials["cursor_shift_m"]
+
     def without(self, *measures: str) -> "Series":
         trials = self.trials.copy()
         for name in measures:

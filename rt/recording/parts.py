@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ...config.errors import InputError
+from ...config.protocol import Protocol
 from ..stream.messages import Message
 from .container import Container
 from .reader import Recording
@@ -35,6 +37,12 @@ def open_parts(path: Path) -> list[Recording]:
 def trial_rows(parts: Sequence[Recording]) -> list[Message]:
     """Practice too. Each part starts with the rows of the earlier ones."""
     return [*parts[-1].session["trials"], *parts[-1].stream("trial")]
+
+
+def study_labels(session: Message) -> dict[str, Any]:
+    """The protocol's name, and what it planned to compare."""
+    protocol = Protocol.model_validate(session["protocol"])
+    return {"protocol": protocol.name} | dict(protocol.planned_analysis)
 
 
 def _gather(parts: dict[int, Recording], given: Recording, folder: Path) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 from ...config.struct import Rows
 from ..stream.messages import SAMPLE_COLUMNS, TRIAL_COLUMNS, Message
 from .layout import column_of
-from .parts import open_parts, trial_rows
+from .parts import open_parts, study_labels, trial_rows
 from .reader import Recording
 
 BATCH_ROWS = 100_000
@@ -48,9 +48,11 @@ def load_trials(path: Path | str) -> pd.DataFrame:
 def trial_table(parts: Sequence[Recording]) -> pd.DataFrame:
     """Practice is left out."""
     rows = [row for row in trial_rows(parts) if row["trial"] > 0]
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {name: pd.array([r.get(name) for r in rows], kind) for name, kind in TRIAL_TYPES.items()}  # type: ignore[call-overload]
     )
+    planned = study_labels(parts[-1].session)
+    return table.assign(**planned).astype(dict.fromkeys(planned, "string"))
 
 
 def sample_batches(

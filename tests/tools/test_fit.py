@@ -33,6 +33,13 @@ def table(tmp_path_factory):
     return pd.read_csv(path)
 
 
+def turned(table, ahead_deg, share):
+    noise_deg, rotation_deg = 400 * table.reach_error_m, table.gain_n_s_m
+    return pd.DataFrame(
+        {"rotation_deg": rotation_deg, "hand_deg": ahead_deg + share * rotation_deg + noise_deg}
+    )
+
+
 def score(table, path, **dialect):
     """With nothing free, so that it is quick."""
     table.to_csv(path, index=False)
@@ -99,6 +106,7 @@ def test_a_recording_and_its_export_give_one_fit_and_count_once(tmp_path):
     first, second = (fit(each, "two-rate").fits[0] for each in (path, tables))
     assert first.measurements == second.measurements == 16 - 3
     assert first.parameters == pytest.approx(second.parameters)
+    assert first.group == second.group == "test"
     for twice in (path, shutil.copy(path, tmp_path / "copy.mcap"), tables / "trials.csv"):
         done = here("fit", path, twice)
         assert done.returncode == 2 and "the same session" in done.stderr
@@ -114,6 +122,22 @@ def test_a_table_as_people_save_it_gives_the_same_likelihood(table, tmp_path):
     assert score(in_cm, path, length_unit="cm") == pytest.approx(clean)
     renamed = table.rename(columns={"reach_error_m": "Miss (m)"})
     assert score(renamed, path, columns={"reach_error_m": "miss m"}) == clean
+
+
+def test_other_labs_habits_are_understood_and_unread_columns_are_named(table, tmp_path):
+    theirs = turned(table, 0, -0.8)
+    theirs.assign(hand_deg=theirs.hand_deg % 360, Subject="P7", RT=1).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    theirs[:-1].assign(hand_deg=lambda t: t.hand_deg[::-1].to_numpy() / 9).to_csv(
+        tmp_path / "trials.csv", index=False
+    )
+    (session, series), _ = read_people(tmp_path)
+    assert (session.name, session.notes) == (
+        "P7",
+        [f"{tmp_path}/a.csv: these columns are not read: rt."],
+    )
+    assert series.trials["reach_error_m"] == pytest.approx(theirs.hand_deg.to_numpy())
 
 
 def test_a_row_that_was_removed_is_still_exposure(table, tmp_path):
@@ -152,6 +176,15 @@ def test_groups_that_were_pushed_opposite_ways_are_not_averaged(table, tmp_path)
         (lambda t: t.assign(feedback="curser"), "", "Did you mean 'cursor'"),
         (lambda t: pd.concat([t, t.assign(participant="b")]), "", "the same session"),
         (lambda t: pd.concat([t, t[50:].assign(source="measured")]), "", "Analyse them apart"),
+        (
+            lambda t: t.drop(columns="feedback").assign(clamp_deg=15),
+            "",
+            "needs a column named feedback",
+        ),
+        (lambda t: t.rename(columns={"reach_error_m": "hand_deg"}), "", "others in degrees"),
+        (lambda t: turned(t, 90, -0.8), "", "relative to the target"),
+        (lambda t: turned(t, 0, 0.8), "", "change the sign"),
+        (lambda t: pd.concat([t, t[1:].round(4).assign(participant="b")]), "", "the same session"),
         (lambda t: t, "--model baysian", "Did you mean 'bayesian'"),
         (lambda t: t, "--model two-rate --fix rate=0.1", "Did you mean 'rate_slow'"),
         (lambda t: t, "--fix a_v=1", "out of range"),

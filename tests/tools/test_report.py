@@ -46,6 +46,29 @@ def test_the_statistics_are_scipys_on_everyone_and_then_without_the_outlier(repo
         assert field[key][0]["p_one_tailed"] == pytest.approx(field[key][0]["p"] / 2)
 
 
+def test_the_control_is_subtracted_by_welchs_test(reported):
+    means = reported[0].pivot_table("visual_bias_m", ["protocol", "participant"], "block")
+    shifts = means.adapted - means.baseline
+    ((visual, *_),) = reported[1]["between_groups"].values()
+    expected = stats.ttest_ind(shifts["haith2008"], shifts["haith2008-control"], equal_var=False)
+    assert (visual["t"], visual["p"]) == pytest.approx(expected)
+
+
+def test_a_bare_table_is_compared_by_its_perturbation_and_dropouts_are_named(reported, tmp_path):
+    lasts = reported[0].participant.map({"sim01": 8, "sim02": 77}).fillna(100)
+    rows = reported[0][(reported[0].protocol == "haith2008") & (reported[0].trial <= lasts)]
+    rows[["participant", "trial", "gain_n_s_m", "reach_error_m"]].to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    summary = json_of(
+        "report", tmp_path / "t.csv", "--model", "single-rate", "--out", tmp_path / "r.html"
+    )
+    (group,) = summary["groups"]
+    assert (group["before"], group["after"], group["tests"][0]["n"]) == ("1-25", "76-100", 5)
+    assert "Left out, for too few trials there: sim01, sim02." in summary["findings"]
+    assert len(group["fits"]) == 6
+
+
 def test_both_models_fit_the_reaches_and_only_the_bayesian_one_the_biases(tmp_path):
     cohort(
         tmp_path, "haith2008", "--seed", 1, "--participants", 5, "--set", "shift_m_per_gain=0.002"
@@ -87,6 +110,7 @@ def test_a_session_too_short_to_fit_gets_its_paths_forces_and_methods(demo, tmp_
         "30 N·s/m, to the left",
     ):
         assert words in page
+    assert "t-test" not in page
 
 
 def test_a_simulated_cohort_goes_through_the_emulator_to_its_report(tmp_path):

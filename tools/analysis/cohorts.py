@@ -20,8 +20,7 @@ from ...estimators.adaptation.traits import NAMES, VARYING
 from ..export.csv_format import as_text
 from .design import Design
 from .population import Crowd
-from .series import AHEAD, IN_DEGREES
-from .shifts import planned_analysis
+from .tidying import AHEAD, IN_DEGREES
 from .workers import ALL_CORES, Workers
 
 TABLE_S_PER_TRIAL, VIRTUAL_SPEED = 1e-4, 150  # roughly
@@ -43,7 +42,10 @@ def simulate(
     rig: Rig | None = None,
     workers: Workers = ALL_CORES,
 ) -> list[Path]:
-    """Tables or, with a rig, recordings through its emulator. A larger cohort starts the same."""
+    """Tables or, with a rig, recordings through its emulator. A larger cohort starts the same.
+
+    Another protocol gets other people, as a control group should.
+    """
     if rig and (
         unheard := [n for n in ARMS_OWN + DRIFTS if n in crowd.population.model_fields_set]
     ):
@@ -54,7 +56,11 @@ def simulate(
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"--out {out}: cannot write there. {error.strerror}.") from error
-    seeds = np.random.default_rng(seed).integers(2**62, size=participants).tolist()
+    seeds = (
+        np.random.default_rng([seed, *protocol.name.encode()])
+        .integers(2**62, size=participants)
+        .tolist()
+    )
     digits = max(len(str(participants)), 2)
     members = [Member(f"sim{number:0{digits}}", own) for number, own in enumerate(seeds, 1)]
     trials = schedule(protocol, seed)
@@ -86,7 +92,7 @@ def _table(protocol: Protocol, crowd: Crowd, out: Path, member: Member) -> Path:
                 rng.normal(0, given.pointing_bias_sd_m), sd_m, len(table)
             )
     table = table.assign(
-        protocol=protocol.name, **dict(planned_analysis(protocol)), source="simulated"
+        protocol=protocol.name, **dict(protocol.planned_analysis), source="simulated"
     )
     texts = dict.fromkeys(("block", "protocol", "before", "after"), "string")
     as_text(table.astype(texts)).to_csv(path := out / f"{member.name}.csv", index=False, mode="x")

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...config.adaptation import Population
+from ...config.errors import InputError
 from ...config.protocol import Protocol
 from ...config.schedule import schedule
 from ...config.struct import Floats, Rows
@@ -39,6 +40,12 @@ class Design(NamedTuple):
 
     def perform(self, crowd: Crowd, count: int, rng: np.random.Generator) -> tuple[Rows, Floats]:
         """Their traits, and each one's MEASURES on each trial of the series, in its unit."""
+        if self.series.trials["gain_n_s_m"].any() and any(
+            "shift_m_per_gain" not in p for p in crowd.pilots
+        ):
+            raise InputError(
+                "--pilot: it met no field, so says nothing of one. Set shift_m_per_gain."
+            )
         drawn = converted(crowd.draw(count, rng), self.series.unit)
         measured, _ = perform(crowd.learner, drawn, self.series.trials, rng)
         for at, name in enumerate(MEASURES):

@@ -17,7 +17,7 @@ from ...estimators.fitting.fit import Fit, Problem
 from ...estimators.fitting.likelihood import most_probable
 from ...estimators.fitting.parameters import Parameter
 from ...estimators.fitting.squares import fewest_squares
-from .reading import OURS, Dialect, Files
+from .reading import OURS, Dialect, Files, notes_of
 from .series import Person, in_groups, read_people
 from .workers import ALL_CORES, Workers
 
@@ -26,10 +26,6 @@ if TYPE_CHECKING:
 
 MIN_TRIALS = 10
 S_PER_TRIAL = 0.001  # of one fit, roughly
-
-
-class TooFewTrialsError(InputError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -92,7 +88,7 @@ def fit(
     workers: Workers = ALL_CORES,
 ) -> Results:
     models, people = known_models(models), read_people(files, dialect)
-    notes = [note for person in people for note in person.session.notes]
+    notes = notes_of(person.session for person in people)
     return Results(fit_people(people, models, method, workers), people[0].session.source, notes)
 
 
@@ -128,7 +124,7 @@ def _job(model: str, people: Sequence[Person], method: Method) -> Callable[[], F
         raise session.error(f"has no '{people[0].column_of(REACH)}', which {model} is a model of.")
     if _problem(model, series, method).space(method.fix, method.free).free:
         _require_enough(people)
-    name = f"mean of {len(people)}" if method.group_mean else session.name
+    name = f"{session.group} mean of {len(people)}".strip() if method.group_mean else session.name
     return partial(fit_series, model, series, method, participant=name, group=session.group)
 
 
@@ -152,13 +148,15 @@ def _problem(model: str, series: Sequence[adaptation.Series], method: Method) ->
     return adaptation.likelihood_problem(model, series[0])
 
 
+def measured_trials(people: Sequence[Person]) -> int:
+    return len({n for _, s in people for n in s.numbers[np.isfinite(s.measured).any(axis=1)]})
+
+
 def _require_enough(people: Sequence[Person]) -> None:
-    first = people[0]
-    measured = np.vstack([person.series.measured for person in people])
-    numbers = np.concatenate([person.series.numbers for person in people])
-    if (trials := len({*numbers[np.isfinite(measured).any(axis=1)]})) < MIN_TRIALS:
+    first, measured = people[0], np.vstack([person.series.measured for person in people])
+    if (trials := measured_trials(people)) < MIN_TRIALS:
         problem = f"has too few trials: {trials} were measured, and a fit needs {MIN_TRIALS}."
-        raise TooFewTrialsError(first.session.error(problem))
+        raise first.session.error(problem)
     for measure, values in zip(MEASURES, measured.T, strict=True):
         values = values[np.isfinite(values)]
         if len(values) > 2 and np.ptp(values) == 0:

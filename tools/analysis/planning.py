@@ -14,7 +14,7 @@ from ...estimators.adaptation.tracker import MEASURES
 from ...estimators.statistics import paired
 from .design import Design
 from .population import Crowd
-from .shifts import LATERAL, SIGNS, filled_in, planned_analysis, trials_in
+from .shifts import LATERAL, SIGNS, guessed, trials_in
 from .workers import ALL_CORES, Workers
 
 TRIALS_A_BATCH = 250_000  # of all its people together
@@ -49,7 +49,10 @@ def power(
 ) -> Power:
     """How often a paired t-test of after against before is significant, on the protocol's tail."""
     design, people = Design.of(protocol, seed), cohorts * max(sizes)
-    analysis, trials = filled_in(planned_analysis(protocol), design.rows), len(design.series.trials)
+    analysis, trials = (
+        guessed(design.series).under(protocol.planned_analysis),
+        len(design.series.trials),
+    )
     if people * trials > MAX_TRIALS:
         raise InputError(
             f"{cohorts} cohorts of {max(sizes)} would take more than {MAX_TRIALS:,} trials. "

@@ -1,7 +1,7 @@
 """Recordings and anybody's tables, as one list of rows for each session."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +12,13 @@ from ...config.errors import InputError, suggestion
 from ...config.struct import Floats
 from ...config.table import Table, read_some_columns
 from ...config.trial_table import TABLE_SUFFIXES
-from ...rt.recording.parts import open_parts, trial_rows
+from ...rt.recording.parts import open_parts, study_labels, trial_rows
 from ...rt.recording.reader import Recording, is_recording
-from ...rt.stream.messages import Message
+from ...rt.stream.messages import TRIAL_COLUMNS, Message
 
 LABELS = ("participant", "group", "protocol", "source", "block", "before", "after", "tail")
 M_PER_LENGTH_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+SYNONYMS = {"subject": "participant", "localization_deg": "localisation_deg"}
 TRUTH = ".truth.jsonl"
 Files = Sequence[Path | str] | Path | str
 
@@ -62,6 +63,10 @@ class Session:
         return InputError(f"{self.path}: {line}{who}{problem}")
 
 
+def notes_of(sessions: Iterable[Session]) -> list[str]:
+    return [*dict.fromkeys(note for session in sessions for note in session.notes)]
+
+
 def read_files(files: Files, layout: Layout, dialect: Dialect = OURS) -> list[Session]:
     """The parts of a resumed session are one session, however many of them are named."""
     known = (*LABELS, *layout.numbers, *layout.words)
@@ -86,7 +91,7 @@ def read_files(files: Files, layout: Layout, dialect: Dialect = OURS) -> list[Se
 
 
 def _paths(files: Files) -> Iterator[Path]:
-    """A folder stands for its recordings or, if it has none, for its tables."""
+    """A folder stands for the recordings and tables in it."""
     given = [Path(files)] if isinstance(files, Path | str) else [*map(Path, files)]
     if not (given := [path for path in given if not path.name.endswith(TRUTH)]):
         raise InputError("Name a recording, a table, or a folder of them.")
@@ -95,11 +100,9 @@ def _paths(files: Files) -> Iterator[Path]:
             yield path
             continue
         inside = sorted(each for each in path.iterdir() if not each.name.startswith((".", "~$")))
-        found = (
-            [each for each in inside if each.suffix == ".mcap"]
-            or [each for each in inside if each.name == "trials.csv"]  # as `export` writes them
-            or [each for each in inside if each.suffix.lower() in TABLE_SUFFIXES]
-        )
+        found = [each for each in inside if each.suffix.lower() in (".mcap", *TABLE_SUFFIXES)]
+        if (path / "session.json").exists():  # an export, whose other tables are not of trials
+            found = [each for each in found if each.stem not in ("samples", "events", "fingertip")]
         if not found:
             raise InputError(f"{path}: is a folder with no recording and no table in it.")
         yield from found
@@ -108,15 +111,19 @@ def _paths(files: Files) -> Iterator[Path]:
 def _from_recording(path: Path) -> Session:
     parts = open_parts(path)
     about, rows = parts[-1].session, trial_rows(parts)
-    labels = {"participant": about["participant"], "protocol": about["protocol"]["name"]}
-    labels |= about["protocol"].get("analysis", {})
+    labels = {"participant": about["participant"]} | study_labels(about)
     notes = [part.shortfall for part in parts if part.shortfall]
+    last = max((row["planned_trial"] for row in rows), default=0)
+    if last < max(about.get("schedule", {}).get("planned_trial", ()), default=0) or not rows:
+        notes.append(f"{path}: ended early, at trial {rows[-1]['trial'] if rows else 0}.")
     name, group = labels["participant"], labels["protocol"]
     return Session(name, group, about["source"], path, rows, labels, about, notes)
 
 
 def _from_table(path: Path, layout: Layout, dialect: Dialect) -> Iterator[Session]:
-    table = read_some_columns(path, (*layout.numbers, *layout.words, *LABELS), dialect.columns)
+    table = read_some_columns(
+        path, (*layout.numbers, *layout.words, *LABELS), dialect.columns, SYNONYMS
+    )
     columns = {name: _cells(table, name, layout, dialect) for name in table.cells}
     people: dict[tuple[str, ...], list[Message]] = {}
     keys = [key for key in ("participant", "group", "protocol", "source") if key in columns]
@@ -125,11 +132,14 @@ def _from_table(path: Path, layout: Layout, dialect: Dialect) -> Iterator[Sessio
     for line, *cells in zip(table.lines, *columns.values(), strict=True):
         row = dict(zip(columns, cells, strict=True), line=line)
         people.setdefault(tuple(row[key] for key in keys), []).append(row)
+    ignored = [name for name in table.ignored if name not in TRIAL_COLUMNS]
+    notes = [f"{path}: these columns are not read: {', '.join(ignored)}."] * bool(ignored)
     for rows in people.values():
         labels = {key: rows[0][key] for key in LABELS if rows[0].get(key)}
         name = labels.get("participant") or labels.get("group") or path.stem
         group = labels.get("group") or labels.get("protocol", "")
-        yield Session(name, group, labels.get("source", "unstated").lower(), path, rows, labels)
+        source = labels.get("source", "unstated").lower()
+        yield Session(name, group, source, path, rows, labels, notes=notes)
 
 
 def _cells(table: Table, name: str, layout: Layout, dialect: Dialect) -> list[object]:

@@ -1,7 +1,7 @@
 """Sessions that may be analysed together: of one source, each once, and each with its own name."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,8 @@ from ...config.struct import Floats
 from .reading import Session
 
 REAL = ("measured", "unstated")
-FIRST_ROWS = 8
+LEAST_VALUES, MARKED = 5, 12
+ROUNDED = 0.01  # of the range of the values
 
 
 def as_sample(sessions: Sequence[Session], responses: Sequence[str]) -> list[Session]:
@@ -66,24 +67,28 @@ def _require_one_source(sessions: Sequence[Session]) -> None:
 
 
 def _require_each_once(sessions: Sequence[Session], responses: Sequence[str]) -> None:
-    """A session, its export and a copy that stops early all start with the same numbers."""
+    """A copy may be rounded, or cut at one end. It still rises and falls as the original does."""
     seen: dict[object, list[tuple[Session, Floats]]] = {}
     for session in sessions:
-        keys: list[tuple[object, Floats]] = []
-        if replayed := session.about.get("replay_of"):
-            keys.append((replayed, np.zeros(0)))
-        real = np.array([not (row.get("trial") or 0) < 0 for row in session.rows], bool)
-        for name in responses:
-            values = session.column(name)[real]
-            values = values[np.isfinite(values)]
-            if len(np.unique(values)) >= min(FIRST_ROWS, max(len(values), 2)):
-                keys.append(((name, *values[:3].round(3).tolist()), values))
-        for key, values in keys:
+        for key, values in _marks(session, responses):
             for other, theirs in seen.get(key, []):
-                shared = min(len(values), len(theirs))
-                if np.allclose(values[:shared], theirs[:shared], rtol=1e-3, atol=1e-5):
+                ours, theirs = values[: len(theirs)], theirs[: len(values)]
+                if other is not session and np.all(abs(ours - theirs) <= ROUNDED * np.ptp(ours)):
                     raise InputError(
                         f"{other.path} ('{other.name}') and {session.path} ('{session.name}') "
                         "hold the same session. Give it once."
                     )
             seen.setdefault(key, []).append((session, values))
+
+
+def _marks(session: Session, responses: Sequence[str]) -> Iterator[tuple[object, Floats]]:
+    yield (session.path.resolve(), session.rows[0].get("line") if session.rows else 0), np.zeros(1)
+    if replayed := session.about.get("replay_of"):
+        yield replayed, np.zeros(1)
+    real = np.array([not (row.get("trial") or 0) < 0 for row in session.rows], bool)
+    for name in responses:
+        values = session.column(name)[real]
+        values = values[np.isfinite(values)]
+        if len(values) >= LEAST_VALUES and len(np.unique(values)) > min(len(values), 40) / 2:
+            for way in (1, -1):
+                yield (name, way, (np.diff(values[::way][:MARKED]) > 0).tobytes()), values[::way]

@@ -1,36 +1,26 @@
 """A session's rows as the trials that a learner met."""
 
-import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...config.conditions import DEFAULT_DISTANCE_M, Perturbation
-from ...config.errors import suggestion
-from ...config.fields import FIELDS, ramp
-from ...config.protocol import MAX_TRIALS
-from ...estimators.adaptation.models import PROPRIO, REACH, VISUAL, Series
+from ...estimators.adaptation.models import PROPRIO, VISUAL, Series
 from ...estimators.adaptation.tracker import MEASURES, Observation
 from ...estimators.reach import MIN_SPEED_M_S
 from ...rt.live.trial_row import observation, planned_columns
 from ...rt.stream.messages import Message
 from .reading import OURS, Dialect, Files, Layout, Session, read_files
 from .sample import as_sample, require_each_person_once
+from .tidying import AHEAD, IN_DEGREES, SIZES, WORDS, tidied
 
-AHEAD = {VISUAL: "visual_bias_y_m", PROPRIO: "proprio_bias_y_m"}
-IN_DEGREES = {REACH: "hand_deg", PROPRIO: "localisation_deg"}
-SIZES = ("gain_n_s_m", "cursor_shift_m", "rotation_deg")
 USUAL: Message = {
     **planned_columns(Perturbation(), (0.0, 0.0), (0.0, DEFAULT_DISTANCE_M)),
     **dict.fromkeys((*MEASURES, *IN_DEGREES.values(), "reach_extent_m", "outcome")),
     **{"attempt": 1, "peak_speed_m_s": math.inf},
-}
-WORDS = {
-    "feedback": ("cursor", "clamp", "none"),
-    "field": tuple(kind.model_fields["kind"].default for kind in FIELDS),
 }
 LAYOUT = Layout(
     (
@@ -39,8 +29,6 @@ LAYOUT = Layout(
     ),
     (*WORDS, "outcome"),
 )
-MAX_GAP = 20  # trials in a row that a table may lack
-MAX_LENGTH_M, MAX_ANGLE_DEG = 0.5, 360.0
 FIRST_PERTURBED = 10
 
 
@@ -64,12 +52,10 @@ def people_in(sessions: Sequence[Session]) -> list[Person]:
             f"is in {other.series.unit}, and {people[0].session.path} in {people[0].series.unit}. "
             "Analyse them apart."
         )
-    ways: dict[str, set[str]] = {}
-    for session, series in people:
-        ways.setdefault(session.group, set()).add(_direction(series))
+    ways = _directions(people)
     return [
-        Person(replace(s, group=", ".join(filter(None, [s.group, _direction(series)]))), series)
-        if len(ways[s.group]) > 1
+        Person(replace(s, group=", ".join(filter(None, [s.group, way]))), series)
+        if len({*ways[s.group].values()} - {None}) > 1 and (way := ways[s.group][s.name])
         else Person(s, series)
         for s, series in people
     ]
@@ -121,77 +107,22 @@ def _person(session: Session) -> Person:
             "--column OURS=THEIRS."
         )
     if not session.about:
-        session = _checked(session)
+        session = tidied(session)
     unit = "m" if not degrees else unit_of(session.rows) if metres else "deg"
     return Person(session, series_of(session.rows, unit))
 
 
-def _checked(session: Session) -> Session:
-    """A table's rows, in order and without gaps."""
-    if not any(name in session.rows[0] for name in (*SIZES, "clamp_deg")):
-        raise session.error(
-            f"has none of the columns {', '.join(SIZES)}, so the perturbation is unknown. Add one "
-            "(0 where there was none), or name yours with --column OURS=THEIRS."
-        )
-    is_numbered, sizes = "trial" in session.rows[0], [*filter(session.has, SIZES)]
-    rows = [row if is_numbered else row | {"trial": n} for n, row in enumerate(session.rows, 1)]
-    for row in rows:
-        if problem := next(_problems(row, sizes), None):
-            raise session.error(problem, row)
-    rows.sort(key=lambda row: (row["trial"] >= 0, abs(row["trial"]), row.get("attempt") or 1))
-    if rows[0]["trial"] == 0:
-        rows = [row | {"trial": row["trial"] + 1} for row in rows]
-    whole = [rows[0], *(row for pair in itertools.pairwise(rows) for row in _up_to(session, *pair))]
-    lacking = f"{session.path}: '{session.name}' lacks {len(whole) - len(rows)} trials. They count "
-    lacking += "as unmeasured reaches, perturbed as their neighbours were."
-    return replace(session, rows=whole, notes=[*session.notes, *[lacking] * (whole != rows)])
-
-
-def _problems(row: Message, sizes: Sequence[str]) -> Iterator[str]:
-    if row["trial"] is None or row["trial"] % 1 or abs(row["trial"]) > 10 * MAX_TRIALS:
-        yield "'trial' must be a whole number, of at most a million."
-    for name, words in WORDS.items():
-        if row.get(name) not in (None, *words):
-            yield f"'{name}' is {row[name]!r}. {suggestion(row[name], words, 'words')}"
-    is_plain = row.get("feedback") in (None, "cursor") and row.get("field") != "channel"
-    for name in (name for name in sizes if row[name] is None and is_plain):
-        yield (
-            f"'{name}' is empty. Write 0 for none. A clamp or a trial without a cursor needs "
-            "'clamp' or 'none' in a column named feedback."
-        )
-    for name in (*MEASURES, *AHEAD.values(), "cursor_shift_m"):
-        if abs(row.get(name) or 0) > MAX_LENGTH_M:
-            yield f"'{name}' is {row[name]:g} m. For cm or mm, use --length-unit."
-    for name in (*IN_DEGREES.values(), "rotation_deg", "clamp_deg"):
-        if abs(row.get(name) or 0) > MAX_ANGLE_DEG:
-            yield f"'{name}' is {row[name]:g}, which is no angle. Leave a missing value empty."
-    start, target = ([row.get(f"{at}_{axis}_m") for axis in "xy"] for at in ("start", "target"))
-    if start == target and None not in start:
-        yield "the target is at the start."
-
-
-def _up_to(session: Session, last: Message, row: Message) -> Iterator[Message]:
-    """The row, after any that were left out before it: the person still made those reaches."""
-    gap = int(row["trial"] - last["trial"]) if last["trial"] > 0 else 1
-    if (row["trial"], row.get("attempt")) == (last["trial"], last.get("attempt")):
-        raise session.error(
-            f"trial {row['trial']:g} is on line {last['line']} too. Number a session's trials "
-            "throughout, and tell people apart in a column named participant.",
-            row,
-        )
-    if gap > MAX_GAP + 1:
-        raise session.error(
-            f"trial {row['trial']:g} follows trial {last['trial']:g}. Add the rows between, with "
-            "their perturbations, or number the trials without gaps.",
-            row,
-        )
-    for step in range(1, gap):
-        ends = {size: (last.get(size) or 0.0, row.get(size) or 0.0) for size in SIZES}
-        sizes = {size: ramp(*ends[size], step, gap) for size in SIZES}
-        kept = ("block", "feedback", "field", "clamp_deg")
-        shared = {key: row.get(key) for key in kept if row.get(key) == last.get(key)}
-        yield shared | sizes | {"trial": last["trial"] + step, "outcome": "absent"}
-    yield row
+def _directions(people: Sequence[Person]) -> dict[str, dict[str, str | None]]:
+    """By group and name. One who stopped before the others were perturbed has none."""
+    onsets: dict[str, int] = {}
+    for session, series in people:
+        for onset in np.flatnonzero(series.sizes)[:1]:
+            onsets[session.group] = max(onsets.get(session.group, 0), onset)
+    ways: dict[str, dict[str, str | None]] = {}
+    for session, series in people:
+        is_early = not series.sizes.any() and len(series.trials) <= onsets.get(session.group, 0)
+        ways.setdefault(session.group, {})[session.name] = None if is_early else _direction(series)
+    return ways
 
 
 def _direction(series: Series) -> str:

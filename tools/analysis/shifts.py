@@ -7,18 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ...config.errors import suggestion
-from ...config.protocol import Analysis, Protocol
+from ...config.loader import validate
+from ...config.protocol import Analysis
 from ...config.struct import Floats
-from ...estimators.adaptation.models import PROPRIO, REACH, VISUAL
+from ...estimators.adaptation.models import PROPRIO, REACH, VISUAL, Series
 from ...estimators.adaptation.tracker import MEASURES
 from ...estimators.statistics import outlying
 from ...rt.stream.messages import Message
 from .reading import Session
-from .series import AHEAD, Person
+from .series import Person
+from .tidying import AHEAD
 
 LATERAL = (VISUAL, PROPRIO)
 TESTED = (*LATERAL, *AHEAD.values(), REACH)
 SIGNS = {"right": 1, "left": -1, None: 0}
+FULL = 0.999  # of the greatest perturbation
 RANGE = re.compile(r"(\d{1,9})\s*[-–]\s*(\d{1,9})")
 
 
@@ -35,6 +38,11 @@ class Shifts(NamedTuple):
         return shifts[np.isfinite(shifts) & ~np.isin(self.names, without)]
 
     @property
+    def incomplete(self) -> list[str]:
+        has_any = np.isfinite([self.after[m] - self.before[m] for m in self.before]).any(axis=0)
+        return np.array(self.names)[~has_any].tolist() if self.before else []
+
+    @property
     def outliers(self) -> list[str]:
         """Found once, on either lateral shift."""
         measures = [m for m in LATERAL if m in self.before and len(self.of(m)) > 2]
@@ -42,33 +50,23 @@ class Shifts(NamedTuple):
         return [name for at, name in enumerate(self.names) if any(each[at] for each in far)]
 
 
-def planned_analysis(protocol: Protocol) -> Analysis:
-    first, *_, last = [block.name for block in protocol.running_order if not block.practice] * 2
-    usual = Analysis(before=first, after=last) if first != last else Analysis()
-    return _overridden(usual, protocol.analysis)
-
-
 def shifts(people: Sequence[Person], asked: Analysis) -> Shifts:
-    analyses = [_overridden(_own_analysis(person.session), asked) for person in people]
-    longest = max(range(len(people)), key=lambda at: len(people[at].session.rows))
-    model = people[longest].session
-    rows = model.rows
-    analysis = filled_in(analyses[longest], rows, has_blocks=not model.about)
-    for person, own in zip(people, analyses, strict=True):
-        if own != analyses[longest]:
-            raise person.session.error(
-                f"compares other blocks, or names another tail, than {model.path}. "
-                "Choose with --before, --after and --tail."
-            )
+    """Somebody with under half as many trials in a period as the others is left out."""
+    by_length = sorted(people, key=lambda person: len(person.series.trials))
+    usual, series = by_length[len(people) // 2]
+    planned = _planned(usual).under(asked)
+    for session in (p.session for p in people if _planned(p.session).under(asked) != planned):
+        raise session.error(
+            f"compares other blocks, or names another tail, than {usual.path}. "
+            "Choose with --before, --after and --tail."
+        )
     for option, period in (("--before", asked.before), ("--after", asked.after)):
         if period and not any(trials_in(period, person.session.rows) for person in people):
-            blocks = [*dict.fromkeys(row["block"] for row in rows if row.get("block"))]
+            blocks = [*dict.fromkeys(row["block"] for row in usual.rows if row.get("block"))]
             hint = suggestion(period, blocks, "blocks") if blocks else "Write a range, as 1-25."
-            raise model.error(f"{option} {period}: names no trial. {hint}")
-    before, after = (
-        np.array([_means(person, period or "") for person in people]).T
-        for period in (analysis.before, analysis.after)
-    )
+            raise usual.error(f"{option} {period}: names no trial. {hint}")
+    analysis = guessed(series).under(planned)
+    before, after = (_means(people, period or "") for period in (analysis.before, analysis.after))
     kept = [at for at in range(len(TESTED)) if np.isfinite(after[at] - before[at]).any()]
     return Shifts(
         [person.session.name for person in people],
@@ -78,15 +76,19 @@ def shifts(people: Sequence[Person], asked: Analysis) -> Shifts:
     )
 
 
-def filled_in(analysis: Analysis, rows: Sequence[Message], has_blocks: bool = False) -> Analysis:
-    """By the first and the last block or, failing that, the first and the last quarter."""
-    real = [row for row in rows if row["trial"] > 0]
-    first, last = (int(real[0]["trial"]), int(real[-1]["trial"])) if real else (1, 1)
-    more = (last - first + 1) // 4 - 1 if last - first >= 3 else 0
-    usual = Analysis(before=f"{first}-{first + more}", after=f"{last - more}-{last}")
-    if has_blocks and real and len({real[0].get("block"), real[-1].get("block")} - {None}) == 2:
-        usual = Analysis(before=real[0]["block"], after=real[-1]["block"])
-    return _overridden(usual, analysis)
+def guessed(series: Series) -> Analysis:
+    """The baseline against as many of the last trials at the first perturbation's full size.
+
+    With no baseline, or no perturbation, the first quarter against the last.
+    """
+    numbers, sizes = series.numbers[series.numbers > 0], series.sizes[series.numbers > 0]
+    if not len(numbers):
+        return Analysis()
+    before, after = numbers[: (quarter := max(len(numbers) // 4, 1))], numbers[-quarter:]
+    if onset := int(np.argmax(sizes != 0)):
+        sizes = sizes * np.sign(sizes[onset])
+        before, after = numbers[:onset], numbers[sizes >= FULL * sizes.max()][-onset:]
+    return Analysis(before=f"{before[0]}-{before[-1]}", after=f"{after[0]}-{after[-1]}")
 
 
 def trials_in(period: str, rows: Sequence[Message]) -> list[int]:
@@ -97,24 +99,22 @@ def trials_in(period: str, rows: Sequence[Message]) -> list[int]:
     return numbers
 
 
-def _own_analysis(session: Session) -> Analysis:
-    if session.about:
-        return planned_analysis(Protocol.model_validate(session.about["protocol"]))
+def _planned(session: Session) -> Analysis:
     given = {key: session.labels.get(key) for key in Analysis.model_fields}
-    if (tail := given["tail"] and given["tail"].lower()) not in SIGNS:
-        raise session.error(f"'tail' is {tail!r}. Write left or right, or leave it empty.")
-    return Analysis.model_construct(**given | {"tail": tail})  # type: ignore[arg-type]
+    return validate(
+        Analysis, given | {"tail": given["tail"] and given["tail"].lower()}, str(session.path)
+    )
 
 
-def _overridden(analysis: Analysis, by: Analysis) -> Analysis:
-    return analysis.model_copy(update=by.model_dump(exclude_none=True))
-
-
-def _means(person: Person, period: str) -> list[float]:
-    session, series = person
-    trials = trials_in(period, session.rows)
-    columns = dict(zip(MEASURES, series.measured[np.isin(series.numbers, trials)].T, strict=True))
-    rows = np.isin(session.column("trial"), trials)
-    columns |= {name: session.column(name)[rows] for name in AHEAD.values()}
-    present = (columns[name][np.isfinite(columns[name])] for name in TESTED)
-    return [values.mean() if len(values) else np.nan for values in present]
+def _means(people: Sequence[Person], period: str) -> Floats:
+    """A row for each of TESTED, and a column for each person."""
+    sums, counts = np.zeros((2, len(TESTED), len(people)))
+    for who, (session, series) in enumerate(people):
+        trials = trials_in(period, session.rows)
+        inside, rows = np.isin(series.numbers, trials), np.isin(session.column("trial"), trials)
+        columns = dict(zip(MEASURES, series.measured[inside].T, strict=True))
+        columns |= {name: session.column(name)[rows] for name in AHEAD.values()}
+        sums[:, who] = [np.nansum(columns[name]) for name in TESTED]
+        counts[:, who] = [np.isfinite(columns[name]).sum() for name in TESTED]
+    is_enough = (counts > 0) & (2 * counts >= np.percentile(counts, 75, axis=1, keepdims=True))
+    return np.where(is_enough, sums / counts.clip(1), np.nan)

@@ -52,7 +52,7 @@ def estimate_table(model: str, fits: Sequence[Fit]) -> Table:
     rows = [
         [
             fit.participant,
-            *(number(fit.parameters.get(n)) + UNPINNED * (n in fit.unpinned) for n in names),
+            *(number(fit.parameters.get(n), 3) + UNPINNED * (n in fit.unpinned) for n in names),
         ]
         if fit.converged
         else [fit.participant, FAILED]

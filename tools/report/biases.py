@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from ...config.struct import Floats
 from ...estimators.adaptation.models import REACH
 from ...estimators.statistics import TTest, paired, welch
-from ..analysis.series import AHEAD
 from ..analysis.shifts import LATERAL, SIGNS, Shifts
 from ..analysis.tables import Table
+from ..analysis.tidying import AHEAD
 from ..plots.colours import BLUE, GREY, ORANGE
-from ..words import UNITS, in_words, sized
+from ..words import UNIT_WORDS, UNITS, in_words, sized
 from .document import Part, Picture, Section
 
 HEADER = ("measure", "n", "shift", "95% interval", "t", "df", "d", "p, two-sided")
@@ -54,12 +54,18 @@ def section(shifts: Shifts, unit: str, suffix: str, is_tail_planned: bool) -> Se
         f"A shift is the mean in '{analysis.after}' minus that in '{analysis.before}'. {axes}",
         Picture(f"biases{suffix}", _figure(shifts, unit), f"{caption}."),
     ]
+    findings = [f"Shifts from '{analysis.before}' to '{analysis.after}':"]
+    short = [f"Left out, for too few trials there: {', '.join(shifts.incomplete)}."] * bool(
+        shifts.incomplete
+    )
     if not (everyone := tests(shifts)):
-        findings = [
+        findings += [
             f"{label(m, unit).capitalize()}: {sized(shifts.of(m).mean(), unit)}."
             for m in shifts.before
         ]
-        return Section(title, [*parts, _each(shifts, unit), "A test needs a group."], findings)
+        return Section(
+            title, [*parts, _each(shifts, unit), "A test needs a group."], findings + short
+        )
     parts.append(
         Table(
             "Everyone: paired t-tests",
@@ -71,24 +77,37 @@ def section(shifts: Shifts, unit: str, suffix: str, is_tail_planned: bool) -> Se
     if any(measure in LATERAL for measure in shifts.before):
         parts.append(_chapters_table(shifts, unit, is_tail_planned))
     return Section(
-        title, [*parts, _each(shifts, unit)], [_finding(test, unit) for test in everyone]
+        title,
+        [*parts, _each(shifts, unit)],
+        findings + [_finding(test, unit) for test in everyone] + short,
     )
 
 
-def between(groups: dict[str, Shifts], unit: str) -> Section:
+def differences(groups: dict[str, Shifts]) -> dict[str, list[dict[str, Any]]]:
     """The first group against each of the others, such as a field against its control."""
     (name, first), *others = groups.items()
-    tables = []
-    for other_name, other in others:
-        pairs = {m: (first.of(m), other.of(m)) for m in first.before if m in other.before}
-        rows = [
-            _cells({"measure": m, "n": f"{len(a)} + {len(b)}"} | _figures(welch(a, b)), unit)
-            for m, (a, b) in pairs.items()
-            if _varies(a) and _varies(b)
+    return {
+        f"{name} minus {other_name}": [
+            {"measure": measure, "n": len(a) + len(b)} | _figures(welch(a, b))
+            for measure in first.before
+            if measure in other.before
+            and _varies(a := first.of(measure))
+            and _varies(b := other.of(measure))
         ]
-        note = "Welch's t-tests of the shifts. Drift that both groups share cancels here."
-        tables += [Table(f"{name} minus {other_name}", HEADER, rows, note)] * bool(rows)
-    return Section("Between the groups", tables or ["A test needs two people in each group."])
+        for other_name, other in others
+    }
+
+
+def between(groups: dict[str, Shifts], unit: str) -> Section:
+    note = "Welch's t-tests of the shifts. Drift that both groups share cancels here."
+    found = {title: own for title, own in differences(groups).items() if own}
+    tables = [
+        Table(title, HEADER, [_cells(t, unit) for t in own], note) for title, own in found.items()
+    ]
+    findings = [f"{title}: {_finding(test, unit)}" for title, own in found.items() for test in own]
+    return Section(
+        "Between the groups", tables or ["A test needs two people in each group."], findings
+    )
 
 
 def _chapters_table(shifts: Shifts, unit: str, is_tail_planned: bool) -> Table:
@@ -151,7 +170,7 @@ def _p(value: float | None) -> str:
 
 def _figure(shifts: Shifts, unit: str) -> Figure:
     measures = [measure for measure in shifts.before if measure != REACH] or [REACH]
-    figure, (factor, symbol) = Figure(figsize=(0.8 + 2.2 * len(measures), 3)), UNITS[unit]
+    figure, (factor, _) = Figure(figsize=(0.8 + 2.2 * len(measures), 3)), UNITS[unit]
     outliers = np.isin(shifts.names, shifts.outliers)
     for axes, measure in zip(
         figure.subplots(1, len(measures), squeeze=False, sharey=True)[0], measures, strict=True
@@ -167,7 +186,7 @@ def _figure(shifts: Shifts, unit: str) -> Figure:
             )
         axes.set(title=label(measure, unit), xlim=(-0.3, 1.3))
         axes.set_xticks([0, 1], ["before", "after"])
-    figure.axes[0].set_ylabel(symbol.strip())
+    figure.axes[0].set_ylabel(UNIT_WORDS[unit])
     if outliers.any():
         figure.axes[0].plot([], ".-", color=ORANGE, label="over 2 SD from the mean shift")
         figure.legend(loc="outside upper right")

@@ -17,6 +17,7 @@ from ..analysis.tables import Table
 from ..words import SOURCES
 
 OPEN_ROWS = 15  # a longer table starts folded
+MAKER = "reachloop report"  # in each figure's metadata, so that a later report clears only ours
 STYLE: Any = {
     "text.parse_math": False,
     "figure.constrained_layout.use": True,
@@ -70,7 +71,9 @@ def write(
         if source not in REAL:  # a figure travels without its page
             figure.supxlabel(f"{source} data", x=1, ha="right", size="small", color="0.4")
         for form, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
-            figure.savefig(drawn := io.BytesIO(), format=form, metadata=undated)
+            figure.savefig(
+                drawn := io.BytesIO(), format=form, metadata=undated | {"Creator": MAKER}
+            )
             files[f"{name}.{form}"] = drawn.getvalue()
         images[name] = base64.b64encode(files[f"{name}.svg"]).decode()
     template = (Path(__file__).with_name("page") / "report.html").read_text(encoding="utf-8")
@@ -87,6 +90,9 @@ def write(
     folder = figures_folder(out)
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        for old in folder.iterdir():
+            if old.suffix in (".svg", ".pdf") and MAKER.encode() in old.read_bytes():
+                old.unlink()
         for name, content in files.items():
             (folder / name).write_bytes(content)
         out.write_text(page, encoding="utf-8")

@@ -11,11 +11,11 @@ from ...estimators.adaptation.tracker import MEASURES
 from ...estimators.fitting.comparison import compare
 from ...estimators.fitting.fit import Fit
 from ..analysis import tables
-from ..analysis.fits import Method, TooFewTrialsError, fit_people
+from ..analysis.fits import MIN_TRIALS, Method, fit_people, measured_trials
 from ..analysis.series import Person
 from ..analysis.workers import Workers
 from ..plots.colours import GREY, SERIES
-from ..words import MODEL_NAMES, UNITS
+from ..words import MODEL_NAMES, UNIT_WORDS, UNITS
 from .biases import label
 from .document import Part, Picture, Section
 
@@ -27,7 +27,8 @@ def curves(
 ) -> tuple[Section, dict[str, dict[str, float]]]:
     """Also the share of each measure's variance over trials that each model explains."""
     mean, unit = GroupMean([each.series for each in people]), people[0].series.unit
-    fits, problems = _fitted(people, models, Method(group_mean=True), workers)
+    is_enough = measured_trials(people) >= MIN_TRIALS
+    fits = fit_people(people, models, Method(group_mean=True), workers) if is_enough else []
     means = mean.table(mean.means)
     lines = {
         fit.model: mean.table(mean.of_learners(fit.model, person(fit.parameters, unit))[0])
@@ -57,7 +58,6 @@ def curves(
     parts: list[Part] = [
         *[Picture(f"trial-by-trial{suffix}", _figure(mean, measures, lines, unit), f"{caption}.")]
         * bool(measures),
-        *problems,
         *[tables.Table("Variance over trials that each fit explains (R²)", header, rows)]
         * bool(rows),
     ]
@@ -67,9 +67,14 @@ def curves(
 def comparison(
     people: Sequence[Person], models: Sequence[str], workers: Workers
 ) -> tuple[Section, list[Fit]]:
-    fits, problems = _fitted(people, models, Method(), workers)
-    if not fits:
-        return Section("Models", problems), fits
+    """A session that is too short to fit still gets the rest of its report."""
+    short = [each.session.name for each in people if measured_trials([each]) < MIN_TRIALS]
+    told = [f"Not fitted, for too few trials (under {MIN_TRIALS}): {', '.join(short)}."] * bool(
+        short
+    )
+    if not (people := [each for each in people if each.session.name not in short]):
+        return Section("Models", told, told), []
+    fits = fit_people(people, models, Method(), workers)
     comparisons, symbol = compare(fits), {"m": "metres", "deg": "degrees"}[people[0].series.unit]
     parts: list[Part] = [
         "Each participant's trials were fitted by the exact likelihood, with weak priors. The "
@@ -82,21 +87,11 @@ def comparison(
         f"Best by AIC: {best.model}, by {second.aic - best.aic:.1f} over {second.model}, and for "
         f"{best.wins_by_aic} of {len(each.best)} singly."
         for each in comparisons
-        if len(each.standings) > 1
+        if len(each.standings) > 1 and any(series.sizes.any() for _, series in people)
         for best, second in [each.standings[:2]]
     ]
     findings += [f"{f.participant}: {f.model} {tables.FAILED}." for f in fits if not f.converged]
-    return Section("Models", parts, findings), fits
-
-
-def _fitted(
-    people: Sequence[Person], models: Sequence[str], method: Method, workers: Workers
-) -> tuple[list[Fit], list[str]]:
-    """A session that is too short to fit still gets the rest of its report."""
-    try:
-        return fit_people(people, models, method, workers), []
-    except TooFewTrialsError as error:
-        return [], [f"No model was fitted. {error}"]
+    return Section("Models", parts, findings + told), fits
 
 
 def _explained(means: Floats, line: Floats) -> dict[str, float]:
@@ -111,7 +106,7 @@ def _explained(means: Floats, line: Floats) -> dict[str, float]:
 def _figure(
     mean: GroupMean, measures: Sequence[str], lines: dict[str, Floats], unit: str
 ) -> Figure:
-    figure, (factor, symbol) = Figure(figsize=(9.6, 3.1)), UNITS[unit]
+    figure, (factor, _) = Figure(figsize=(9.6, 3.1)), UNITS[unit]
     panels = figure.subplots(1, max(len(measures), 1), squeeze=False)[0]
     for axes, measure in zip(panels, measures, strict=False):
         at = MEASURES.index(measure)
@@ -122,7 +117,8 @@ def _figure(
             axes.plot(
                 mean.numbers[has], factor * line[has, at], color=colour, linewidth=1.8, label=name
             )
-        axes.set(title=label(measure, unit), xlabel="trial", ylabel=symbol.strip())
+        axes.set(title=label(measure, unit), xlabel="trial", ylabel=UNIT_WORDS[unit])
+        axes.locator_params("x", integer=True)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
     return figure
 

@@ -27,7 +27,7 @@ FIELDS = {
 }
 
 
-def section(sessions: Sequence[Session], analysis: str) -> Section:
+def section(sessions: Sequence[Session], analysis: Sequence[str]) -> Section:
     """Sessions whose protocol, rig or software differ get a paragraph each."""
     alike: dict[tuple[object, ...], list[Session]] = {}
     for session in (session for session in sessions if session.about):
@@ -36,7 +36,7 @@ def section(sessions: Sequence[Session], analysis: str) -> Section:
     paragraphs = [_paragraph(own) for own in alike.values()]
     if tables := len(sessions) - sum(map(len, alike.values())):
         paragraphs.append(f"The data of {_people(tables)} were read from tables.")
-    return Section("Methods", [*paragraphs, analysis])
+    return Section("Methods", [*paragraphs, *analysis])
 
 
 def _people(count: int) -> str:

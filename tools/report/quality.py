@@ -61,7 +61,7 @@ def _paths(sessions: Sequence[Session], suffix: str) -> list[Picture]:
             blocks.setdefault(row["block"], []).append(row)
     if not (shown := [*blocks.items()][:MAX_BLOCKS]):
         return []
-    figure = Figure(figsize=(min(0.6 + 3 * len(shown), 9.6), 3.2))
+    figure = Figure(figsize=(min(0.8 + 2.6 * len(shown), 9.6), 4))
     panels = figure.subplots(1, len(shown), squeeze=False, sharex=True, sharey=True)[0]
     for axes, (block, rows) in zip(panels, shown, strict=True):
         some = rows[:: len(rows) // MAX_PATHS + 1]

@@ -6,17 +6,19 @@ from typing import Any
 
 from ...config.protocol import Analysis
 from ..analysis.fits import known_models
-from ..analysis.reading import OURS, Dialect, Files
+from ..analysis.reading import OURS, Dialect, Files, notes_of
 from ..analysis.series import in_groups, read_people
 from ..analysis.shifts import shifts
 from ..analysis.workers import ALL_CORES, Workers
 from . import biases, document, learning, methods, quality
 
 AS_PLANNED = Analysis()
-ANALYSIS = (
-    "Each participant's mean in '{before}' was compared with that in '{after}' by paired t-tests. "
-    "The models ({models}) were fitted to the trial means by least squares, and to each "
-    "participant by the exact likelihood with weak priors, and were compared by AIC."
+TESTS = (
+    "Each participant's mean in '{after}' was compared with that in '{before}' by paired t-tests."
+)
+FITS = (
+    "The models ({}) were fitted to the trial means by least squares, and to each participant by "
+    "the exact likelihood with weak priors."
 )
 
 
@@ -38,10 +40,13 @@ def report(
     with document.styled():
         for number, (name, people) in enumerate(groups.items(), 1):
             own, sessions = shifted[name], [person.session for person in people]
-            suffix, prefix = (f"-{number}", f"{name}: ") if len(groups) > 1 else ("", "")
+            suffix, prefix = (
+                (f"-{number}", f"{name or 'unnamed'}: ") if len(groups) > 1 else ("", "")
+            )
             curves, explained = learning.curves(people, models, workers, suffix)
             comparison, fits = learning.comparison(people, models, workers)
-            analysis = ANALYSIS.format(models=", ".join(models), **dict(own.analysis))
+            analysis = [TESTS.format(**dict(own.analysis))] * bool(biases.tests(own))
+            analysis += [FITS.format(", ".join(models))] * bool(fits)
             sections += [
                 document.Section(prefix + title, parts, [prefix + line for line in findings])
                 for title, parts, findings in (
@@ -61,13 +66,14 @@ def report(
         sections += [biases.between(shifted, series.unit)] if len(groups) > 1 else []
         who = f"{len(everyone)} participants" if len(everyone) > 1 else f"participant {first.name}"
         title = f"{', '.join(filter(None, groups)) or 'Report'}: {who}"
-        notes = [note for person in everyone for note in person.session.notes]
+        notes = notes_of(person.session for person in everyone)
         figures = document.write(out, title, first.source, sections, notes)
     findings = [line for section in sections for line in section.findings]
     written = {"report": str(out), "figures": [*map(str, figures)], "source": first.source}
     return written | {
         "unit": series.unit,
         "groups": summaries,
+        "between_groups": biases.differences(shifted),
         "findings": findings,
         "notes": notes,
     }
