@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from .fields import AnyField, Channel
 from .schema import Count, Flag, Name, NonNegative, Number, Point, Positive, Section, Text
 from .steps import Targets
+from .tasks import AnyTask
 
 MAX_BREAK_S = 1200
 Feedback = Literal["cursor", "clamp", "none"]
@@ -49,6 +50,7 @@ class Criterion(Section):
 
 class Block(Condition):
     name: Name
+    step: AnyTask | None = None  # a perception task, in place of the protocol's steps
     trials: Count | None = None
     repeats: Count = 1
     practice: Flag = False
@@ -64,15 +66,22 @@ class Block(Condition):
 
     @cached_property
     def round_length(self) -> int:
-        return sum(share.count for share in self.conditions or ())
+        return len(self.step.draws()) if self.step else sum(s.count for s in self.conditions or ())
 
     @property
     def length(self) -> int:
         return self.trials or self.round_length
 
     @model_validator(mode="after")
+    def _has_no_reach_if_a_task(self) -> Self:
+        for key in (*Condition.model_fields, "conditions", "catch", "until", "ramp"):
+            if self.step and getattr(self, key):
+                raise ValueError(f"has a `step`, which makes no reach, so {key} does nothing")
+        return self
+
+    @model_validator(mode="after")
     def _makes_sense(self) -> Self:
-        if not self.trials and (self.catch or not self.conditions):
+        if not self.trials and (self.catch or not self.round_length):
             raise ValueError("needs `trials`, its number of trials")
         catches = math.ceil(self.round_length / (self.catch.every - 1)) if self.catch else 0
         if (least := self.round_length + catches) > self.length:

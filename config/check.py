@@ -11,8 +11,10 @@ from .rig import Rig
 from .scene import displaced_m
 from .schema import Point
 from .screen import apply, inverse
+from .sense import MIN_REACH_M
 from .stability import is_stable
 from .steps import Localisation, LocaliseHand, LocaliseTarget
+from .tasks import Task
 
 ORDINARY_SPEED_M_S = 0.65  # a brisk reach, which must get its whole field
 MARGIN_M = 0.03  # people overshoot, and leaving the workspace stops the session
@@ -20,7 +22,7 @@ MINIMUM_JERK_PEAK = 1.875  # the peak speed of a minimum-jerk move over its mean
 
 
 def check_protocol(protocol: Protocol, rig: Rig, source: str) -> None:
-    if any(isinstance(step, LocaliseHand) for step in protocol.steps):
+    if any(isinstance(step, LocaliseHand) for step in protocol.steps) or protocol.tasks:
         check_passive_move(rig)
     if problem := next(_problems(protocol, rig), None):
         raise InputError(f"{source}: {problem}")
@@ -41,6 +43,14 @@ def check_screen(protocol: Protocol, rig: Rig, source: str) -> None:
     for number, step in enumerate(protocol.steps, 1):
         if isinstance(step, LocaliseTarget):
             shown |= dict.fromkeys(step.positions_m, f"steps[{number}].positions_m")
+    for place, task in _tasks(protocol):
+        half_m = max(map(protocol.display.cloud_half_width_m, task.reliabilities))
+        for x_m, y_m in _ends(task, task.cloud_offsets_m()):
+            shown |= {
+                (round(x_m + a, 3), round(y_m + b, 3)): f"{place}: a dot"
+                for a in (-half_m, half_m)
+                for b in (-half_m, half_m)
+            }
     for point, place in shown.items():
         if not all(0 <= share <= 1 for share in apply(to_screen, point)):
             raise InputError(
@@ -62,6 +72,10 @@ def hand_positions(protocol: Protocol) -> list[tuple[str, Point]]:
     for number, step in enumerate(protocol.steps, 1):
         for point in step.positions_m if isinstance(step, LocaliseHand) else ():
             places.setdefault(point, f"steps[{number}].positions_m")
+    for place, task in _tasks(protocol):
+        places.setdefault(protocol.start_m, "start_m")
+        for point in _ends(task, task.hand_offsets_m()):
+            places.setdefault(point, f"{place}: the hand")
     return [(place, point) for point, place in places.items()]
 
 
@@ -93,6 +107,32 @@ def _problems(protocol: Protocol, rig: Rig) -> Iterator[str]:
         if isinstance(step, Localisation):
             starts_m = {each.start_m for each in kinds}
             yield from (f"steps[{number}].{p}" for p in _probe_problems(step, starts_m, rig))
+    for place, task in _tasks(protocol):
+        hands_m = _ends(task, task.hand_offsets_m())
+        step = LocaliseHand(
+            kind="localise_hand", positions_m=hands_m or (protocol.start_m,), move_s=task.move_s
+        )
+        yield from (f"{place}.{p}" for p in _probe_problems(step, {protocol.start_m}, rig))
+        if any(
+            math.dist(protocol.start_m, (x_m, task.y_m)) < MIN_REACH_M for x_m in task.positions_m
+        ):
+            yield f"{place}: a position must be at least {MIN_REACH_M} m from start_m."
+
+
+def _tasks(protocol: Protocol) -> list[tuple[str, Task]]:
+    return [
+        (f"blocks[{n}].step", block.step)
+        for n, block in enumerate(protocol.blocks, 1)
+        if block.step
+    ]
+
+
+def _ends(task: Task, offsets_m: tuple[float, ...]) -> tuple[Point, ...]:
+    return tuple(
+        (round(end(task.positions_m) + end(offsets_m), 6), task.y_m)
+        for end in (min, max)
+        if offsets_m
+    )
 
 
 def _field_problems(each: Setting, rig: Rig) -> Iterator[str]:

@@ -86,7 +86,7 @@ def setting(protocol: Protocol, *conditions: Condition) -> Setting:
 
 def layers(protocol: Protocol) -> Iterator[tuple[str, tuple[Block, *tuple[Condition, ...]]]]:
     """Every kind of trial, as its place in the file and the conditions that make it."""
-    for number, block in enumerate(protocol.blocks, 1):
+    for number, block in enumerate(protocol.blocks if protocol.steps else (), 1):
         places: dict[tuple[Condition, ...], str] = {}
         for row, share in enumerate(block.conditions or (), 1):
             places.setdefault((share,), _row_name(block, number, row))
@@ -129,7 +129,9 @@ def reference_gain_n_s_m(protocol: Protocol) -> float:
         (own for _, own in layers(protocol) if not own[0].practice),
         key=lambda own: turn[id(own[0])],
     )
-    return max((setting(protocol, *own).perturbation.gain_n_s_m for own in real), key=abs)
+    return max(
+        (setting(protocol, *own).perturbation.gain_n_s_m for own in real), key=abs, default=0.0
+    )
 
 
 def _row_name(block: Block, number: int, row: int) -> str:

@@ -3,6 +3,7 @@
 `@jit` marks a function that compiled code calls; called from Python, it runs as Python.
 `@inlined` is the same, but copied into its callers, so that their constants unroll its loops.
 `@entry` marks a door from Python into compiled code, cached on disk and run without the GIL.
+`@calculation` is such a door for maths that the servo never calls. It may allocate.
 `@methods` lets compiled code call the methods of a NamedTuple.
 """
 
@@ -26,6 +27,12 @@ C = TypeVar("C", bound=type)
 # Python's would raise, and end the servo with torque applied. Without Numba's runtime (_nrt),
 # code that allocates does not compile. Never add fastmath: it removes the tests for NaN.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+# These three flags let sums be reordered, and so done many at once. They keep NaN and infinity.
+CALCULATING: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "arcp"},
+    "forceinline": True,
+}
 COMPILED_PACKAGES = ("config", "devices", "estimators", "rt.servo")
 
 _classes: dict[str, type] = {}
@@ -43,12 +50,20 @@ def inlined(function: F) -> F:
 
 
 def entry(function: F) -> F:
+    return _cached(function, OPTIONS)
+
+
+def calculation(function: F) -> F:
+    return _cached(function, CALCULATING)
+
+
+def _cached(function: F, options: dict[str, Any]) -> F:
     _require_digested(function)
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:
         # Given a folder that it cannot write to, Numba would cache beside the source, undigested.
         writable = os.access(cache_folder(), os.W_OK)
-        return cast(F, numba.njit(nogil=True, cache=writable, **OPTIONS)(function))
+        return cast(F, numba.njit(nogil=True, cache=writable, **options)(function))
     finally:
         numba.config.CACHE_DIR = theirs
 

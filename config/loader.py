@@ -22,7 +22,19 @@ from .trial_table import TABLE_SUFFIXES, table_protocol, with_tables
 S = TypeVar("S", bound=Section)
 MAX_BYTES = 1_000_000
 # Their values are words of ours, so letter case is no matter.
-KEYWORD_KEYS = ("kind", "link", "on_stop", "feedback", "outcomes", "hand", "mirror", "tail")
+KEYWORD_KEYS = (
+    "kind",
+    "link",
+    "on_stop",
+    "feedback",
+    "outcomes",
+    "hand",
+    "mirror",
+    "tail",
+    "cues",
+    "reliabilities",
+    "phase",
+)
 UNITS = {
     "_m_s": "metres a second",
     "_n_s_m": "N·s/m",

@@ -1,14 +1,16 @@
 """A protocol: the steps of a trial, and the blocks in which trials come."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
 from .adaptation import Assumptions
 from .blocks import Block
 from .errors import suggestion
+from .perception import Reliability
 from .schema import Count, Name, Number, Point, Positive, Section, Text
 from .steps import Radius, Reach, Step
+from .tasks import Task
 
 MAX_TRIALS = 100_000
 Failure = Literal[
@@ -34,6 +36,13 @@ class Look(Section):
     cursor_radius_m: Radius = 0.004
     target_radius_m: Radius = 0.006
     text_height_m: Annotated[Positive, Field(ge=0.004, le=0.05)] = 0.014
+    cloud_dots: Annotated[Count, Field(le=200)] = 10
+    dot_radius_m: Radius = 0.0015
+    cloud_sds_m: tuple[Radius, Radius, Radius] = (0.004, 0.016, 0.032)  # high, medium, low
+
+    def cloud_half_width_m(self, reliability: Reliability) -> float:
+        """The dots have a triangular distribution, so that none strays off the screen."""
+        return 6**0.5 * self.cloud_sds_m[get_args(Reliability).index(reliability)]
 
 
 class Messages(Section):
@@ -47,6 +56,14 @@ class Messages(Section):
     no_return: Text = "Come back to the start after each reach"
     point_to_target: Text = "Point to the target"
     point_to_hand: Text = "Point to your hand"
+    point_where_hand_was: Text = "Point to where your hand was"
+    point_to_cloud: Text = "Point to where the middle of the dots was"
+    sense: Text = "Feel your hand"
+    choose_side: Text = (
+        "Was the second to the left or to the right of the first?\nLeft or right arrow"
+    )
+    choose_same: Text = "Were the dots where your hand was?\nLeft arrow: no    Right arrow: yes"
+    choose_odd: Text = "Which was in another place?\n1, 2 or 3"
     finger_home: Text = "Take your finger back"
     relax: Text = "Relax your arm"
     hold_handle: Text = "Hold the handle"
@@ -71,7 +88,7 @@ class Protocol(Section):
     name: Name
     description: str = ""
     start_m: Point = (0.0, 0.0)
-    steps: Annotated[tuple[Step, ...], Field(min_length=1)]
+    steps: tuple[Step, ...] = ()
     blocks: Annotated[tuple[Block, ...], Field(min_length=1)]
     order: Annotated[tuple[Name, ...], Field(min_length=1)] | None = None
     reference_gain_n_s_m: Number | None = None
@@ -83,7 +100,12 @@ class Protocol(Section):
 
     @property
     def reach(self) -> Reach:
-        return next(step for step in self.steps if isinstance(step, Reach))
+        return next((step for step in self.steps if isinstance(step, Reach)), Reach())
+
+    @property
+    def tasks(self) -> list[Task]:
+        """A protocol has either these or steps."""
+        return [block.step for block in self.blocks if block.step]
 
     @property
     def running_order(self) -> list[Block]:
@@ -103,9 +125,17 @@ class Protocol(Section):
     @classmethod
     def _fit_the_trial_table(cls, steps: tuple[Step, ...]) -> tuple[Step, ...]:
         kinds = [step.kind for step in steps]
-        if kinds[0] != "reach" or len(set(kinds)) < len(kinds):
+        if kinds[:1] not in ([], ["reach"]) or len(set(kinds)) < len(kinds):
             raise ValueError("a trial starts with its reach, and has each kind of step only once")
         return steps
+
+    @model_validator(mode="after")
+    def _reaches_or_judges(self) -> Self:
+        if len(self.tasks) != (0 if self.steps else len(self.blocks)):
+            raise ValueError(
+                "steps: needs either [[steps]] for all trials, or a `step` in every block"
+            )
+        return self
 
     @model_validator(mode="after")
     def _order_names_each_block(self) -> Self:

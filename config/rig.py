@@ -8,6 +8,7 @@ from pydantic import Field, Strict, model_validator
 from .adaptation import Learning, Rates
 from .calibration import Affine, Calibration, Direction
 from .faults import Lapse
+from .perception import Senses
 from .schema import Count, Flag, Name, NonNegative, Number, Point, Positive, Section
 from .screen import Screen
 
@@ -141,6 +142,7 @@ class Emulator(Section):
     hand: Literal["simulated", "mouse"] = "simulated"
     robot: EmulatedRobot = Field(default_factory=EmulatedRobot)
     person: EmulatedPerson = Field(default_factory=EmulatedPerson)
+    senses: Senses = Field(default_factory=Senses)
 
 
 class Rig(Section):
@@ -184,11 +186,11 @@ class Rig(Section):
         centre_m = (edges.max_x_m + edges.min_x_m) / 2, (edges.max_y_m + edges.min_y_m) / 2
         return self.screen.to_workspace(size_m, centre_m, aspect)
 
-    def with_person(self, **traits: Any) -> Self:
-        person = self.emulator.person.model_copy(update=traits)
-        return self.model_copy(
-            update={"emulator": self.emulator.model_copy(update={"person": person})}
-        )
+    def with_traits(self, section: Literal["person", "senses"], **traits: Any) -> Self:
+        changed: dict[str, Any] = {
+            section: getattr(self.emulator, section).model_copy(update=traits)
+        }
+        return self.model_copy(update={"emulator": self.emulator.model_copy(update=changed)})
 
     def emulated(self) -> Self:
         """The same rig, with the emulator in place of its devices and of its person."""

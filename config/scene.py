@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import ConfigDict
 
+from .perception import Reliability
 from .schema import Point, Section
 
 Cue = Literal[
@@ -17,12 +18,16 @@ Cue = Literal[
     "point_to_target",
     "relax",
     "point_to_hand",
+    "ready",
+    "sense",
+    "choose",
+    "point_to_cloud",
     "instructions",
     "break",
     "paused",
     "done",
 ]
-POINTING = ("point_to_target", "point_to_hand")
+POINTING = ("point_to_target", "point_to_hand", "point_to_cloud")
 NEAR_START_M = 0.015
 
 
@@ -40,10 +45,15 @@ class Scene(Section):
     cursor_shift_m: float = 0.0
     rotation_deg: float = 0.0
     clamp_deg: float | None = None
+    dots_m: tuple[Point, ...] = ()
+    reliability: Reliability | None = None  # which their spread shows
+    feels: bool = False  # the hand is in place, to be attended to
+    question: Literal["side", "same", "odd"] | None = None
+    sitting: str | None = None
 
     @classmethod
     def of(cls, message: dict[str, Any]) -> Self:
-        return cls(**{name: message[name] for name in cls.model_fields})
+        return cls(**{name: message[name] for name in cls.model_fields if name in message})
 
     def cursor_m(self, hand_m: complex) -> complex | None:
         """Where the cursor is for a hand at x + iy, if it is to be seen."""

@@ -11,6 +11,7 @@ from .conditions import Perturbation, endings, reference_gain_n_s_m, setting
 from .protocol import Protocol
 from .schema import Point
 from .steps import Localisation, Step
+from .tasks import Draw, Task
 
 T = TypeVar("T")
 
@@ -28,7 +29,9 @@ class Trial(NamedTuple):
     block: str
     perturbation: Perturbation
     start_m: Point
-    steps: tuple[tuple[Step, Point], ...]  # each with the position that it uses on this trial
+    steps: tuple[
+        tuple[Step | Task, Point], ...
+    ]  # each with the position that it uses on this trial
     attempt: int = 1
     is_catch: bool = False
     reference_gain_n_s_m: float = 0.0
@@ -37,11 +40,20 @@ class Trial(NamedTuple):
     break_s: float = 0.0  # these two come before the trial
     instructions: str = ""
     exit: Exit | None = None
+    draw: Draw | None = None  # of a perception task
 
     @property
     def target_m(self) -> Point:
         (_, target_m), *_ = self.steps
         return target_m
+
+
+class Drawn(NamedTuple):
+    start_m: Point
+    target_m: Point
+    perturbation: Perturbation
+    is_catch: bool
+    draw: Draw | None = None
 
 
 def schedule(protocol: Protocol, seed: int) -> list[Trial]:
@@ -53,8 +65,13 @@ def schedule(protocol: Protocol, seed: int) -> list[Trial]:
     runs = [(block, lap) for block in protocol.running_order for lap in range(block.repeats)]
     for run, (block, lap) in enumerate(runs):
         end, until = len(trials) + block.length, block.until
-        draws = _draws(protocol, block, before, random.Random(f"{seed} block {run}"))
-        for done, (start_m, target_m, perturbation, is_catch) in enumerate(draws):
+        rng = random.Random(f"{seed} block {run}")
+        draws = (
+            _task_draws(protocol, block, block.step, rng)
+            if block.step
+            else _draws(protocol, block, before, rng)
+        )
+        for done, (start_m, target_m, perturbation, is_catch, draw) in enumerate(draws):
             counts[block.practice] += 1
             rests = done % (block.break_every or block.length) == 0 and bool(trials)
             may_end = until and done + 1 >= until.least_trials and not is_catch
@@ -65,7 +82,7 @@ def schedule(protocol: Protocol, seed: int) -> list[Trial]:
                 perturbation=perturbation,
                 start_m=start_m,
                 steps=(
-                    (protocol.reach, target_m),
+                    (block.step or protocol.reach, target_m),
                     *((s, next(p)) for s, p in probes[block.practice]),
                 ),
                 is_catch=is_catch,
@@ -74,6 +91,7 @@ def schedule(protocol: Protocol, seed: int) -> list[Trial]:
                 break_s=block.break_s if rests else 0.0,
                 instructions="" if done or lap else block.instructions,
                 exit=Exit(until.share, end) if until and may_end else None,
+                draw=draw,
             )
             trials.append(trial)
         if lap + 1 == block.repeats:
@@ -83,11 +101,8 @@ def schedule(protocol: Protocol, seed: int) -> list[Trial]:
 
 def _draws(
     protocol: Protocol, block: Block, before: Perturbation, rng: random.Random
-) -> Iterator[tuple[Point, Point, Perturbation, bool]]:
-    """Each trial's start, target and perturbation, and whether it is a catch trial.
-
-    Catch trials, and each shuffled condition, go round the targets by themselves.
-    """
+) -> Iterator[Drawn]:
+    """Catch trials, and each shuffled condition, go round the targets by themselves."""
     listed: list[tuple[Condition, ...]] = [
         (share,) for share in block.conditions or () for _ in range(share.count)
     ]
@@ -110,7 +125,18 @@ def _draws(
             )
         key = targets_m, is_catch or (block.shuffle and own)
         target_m = next(targets.setdefault(key, _rounds(targets_m, rng)))
-        yield start_m, target_m, perturbation, is_catch
+        yield Drawn(start_m, target_m, perturbation, is_catch)
+
+
+def _task_draws(
+    protocol: Protocol, block: Block, task: Task, rng: random.Random
+) -> Iterator[Drawn]:
+    draws = _rounds(task.draws(), rng) if block.shuffle else itertools.cycle(task.draws())
+    for draw in itertools.islice(draws, block.length):
+        at_m = draw.position_m, task.y_m
+        yield Drawn(
+            protocol.start_m, at_m, Perturbation(), False, draw._replace(chance=rng.random())
+        )
 
 
 def _catches(block: Block, rng: random.Random) -> Iterator[bool]:

@@ -69,13 +69,18 @@ class Reach(Targets):
         return self
 
 
-class Localisation(Section):
-    """The left fingertip points at one of the positions. Its answer is where it comes to rest."""
+class Answering(Section):
+    """The left fingertip's answer is where it comes to rest."""
 
-    positions_m: Points
     still_s: Duration = 0.3
     still_radius_m: Radius = 0.004
     timeout_s: Duration = 10.0
+
+
+class Localisation(Answering):
+    """The fingertip points at one of the positions."""
+
+    positions_m: Points
 
 
 class LocaliseTarget(Localisation):

@@ -10,12 +10,16 @@ STATES = {
     "point_to_target": "pointing to the target",
     "relax": "being moved",
     "point_to_hand": "pointing to the hand",
+    "ready": "starting a trial",
+    "sense": "sensing",
+    "choose": "choosing",
+    "point_to_cloud": "pointing to the cloud",
     "instructions": "reading the instructions",
     "break": "having a break",
     "paused": "PAUSED",
     "done": "done",
 }
-MODEL_NAMES = {"bayesian": "Bayesian", "mle": "MLE"}
+MODEL_NAMES = {"bayesian": "Bayesian", "mle": "MLE", "perception": "So far"}
 SOURCES = {
     "measured": "These data were measured on a real rig.",
     "unstated": "These data come from tables that do not state their source.",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...config.faults import Injection, Kind
+from ...config.perception import OBSERVERS
 from ...config.rig import Rig
 from ...config.scene import Scene
 from . import playback
@@ -17,6 +18,7 @@ from .fastrak import EmulatedFastrak
 from .mishap import happening
 from .mouse import MouseHand
 from .participant import Participant
+from .perceiver import Perceiver
 from .plant import NO_FAULT, Plant
 from .truth import Mind, TruthLog
 
@@ -47,12 +49,14 @@ class Emulator:
         strokes = SPARE_STROKES + max((len(s.path.starts_s) for s in casting.scripts), default=0)
         self.plant = Plant.new(rig, complex(*rig.linkage.dock_m), t_s, body, strokes, casting.fault)
         self.adapter, self._has_fault = Adapter.new(), bool(casting.fault.kind)
-        self.person: playback.Playback | MouseHand | Participant
+        self.person: playback.Playback | MouseHand | Perceiver | Participant
         if casting.scripts:
             home_m = complex(*rig.tracker.home_m)
             self.person = playback.Playback(casting.scripts, self.plant, home_m, self._truth.add)
         elif rig.has_mouse:
             self.person = MouseHand(rig, self.plant)
+        elif casting.mind.learner in OBSERVERS:
+            self.person = Perceiver(rig, casting.mind, self.plant, noise, self._truth.add)
         else:
             self.person = Participant(
                 rig, casting.mind, self.plant, make_up, noise, self._truth.add
@@ -67,6 +71,9 @@ class Emulator:
             self._truth.save()
         elif topic == "mouse" and isinstance(self.person, MouseHand):
             self.person.point(complex(*message["at_m"]), message["clicked"])
+
+    def keys(self) -> list[tuple[str, Any]]:
+        return self.person.keys(self.now_s()) if isinstance(self.person, Perceiver) else []
 
     def now_s(self) -> float:
         return float(self.plant.progress.t_s)

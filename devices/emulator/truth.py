@@ -11,6 +11,7 @@ BELIEFS = ("r_v_m", "r_p_m", "r_y_m")
 class Mind(NamedTuple):
     learner: str = "bayesian"
     belief_m: tuple[float, ...] = (0.0, 0.0, 0.0)
+    sitting: str | None = None  # that an observer was in, whose state is then the belief
 
 
 class TruthLog:
@@ -34,6 +35,8 @@ def last_mind(recording: Path) -> Mind:
     with suppress(OSError, ValueError), _beside(recording).open(encoding="utf-8") as file:
         for line in file:
             known |= json.loads(line)
+    if "state" in known:
+        return Mind(known["learner"], tuple(known["state"]), known["sitting"])
     return Mind(known["learner"], tuple(known[name] for name in BELIEFS)) if known else Mind()
 
 

@@ -22,19 +22,20 @@ class Standing(NamedTuple):
 
 class Comparison(NamedTuple):
     group: str
+    about: str
     standings: list[Standing]  # the best by AIC first
     best: dict[str, str]  # by AIC, for each participant
     left_out: list[str]  # those for whom some fit did not converge
 
 
 def compare(fits: Sequence[Fit]) -> list[Comparison]:
-    groups: dict[str, dict[str, list[Fit]]] = {}
+    groups: dict[tuple[str, str], dict[str, list[Fit]]] = {}
     for fit in fits:
-        groups.setdefault(fit.group, {}).setdefault(fit.participant, []).append(fit)
-    return [_within(group, people) for group, people in groups.items()]
+        groups.setdefault((fit.group, fit.about), {}).setdefault(fit.participant, []).append(fit)
+    return [_within(*key, people) for key, people in groups.items()]
 
 
-def _within(group: str, people: dict[str, list[Fit]]) -> Comparison:
+def _within(group: str, about: str, people: dict[str, list[Fit]]) -> Comparison:
     whole = {name: own for name, own in people.items() if all(fit.converged for fit in own)}
     best = {name: min(own, key=lambda fit: fit.aic or 0).model for name, own in whole.items()}
     by_aic = Counter(best.values())
@@ -52,7 +53,7 @@ def _within(group: str, people: dict[str, list[Fit]]) -> Comparison:
         for fits in zip(*whole.values(), strict=True)
     ]
     left_out = [name for name in people if name not in whole]
-    return Comparison(group, sorted(standings, key=lambda each: each.aic), best, left_out)
+    return Comparison(group, about, sorted(standings, key=lambda each: each.aic), best, left_out)
 
 
 def _pooled_error(fits: Sequence[Fit]) -> float | None:

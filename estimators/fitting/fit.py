@@ -11,6 +11,7 @@ from ...config.struct import Floats
 from ..lattice import normal_points
 from .parameters import Parameter, Scale, Space, Values
 
+OFF_FOLD = 0.3
 PINNED = 0.5  # of the prior's SD: the most that is left of one that the data pin down
 
 
@@ -33,6 +34,9 @@ class Problem:
     relabel: Callable[[Values], Values] = dict  # where two sets of values mean the same
     # If the model can integrate its linear parameters out, under priors of the given SDs:
     integrate: Callable[[Floats, Floats], Integral] | None = None
+    start_spread: float = 1.0  # in SDs of the priors
+    first: Values = field(default_factory=dict)  # where these start, if that is known
+    rough: Callable[[Floats], Floats] | None = None  # a quicker `evaluate`, to get near the peak
 
     def space(self, fixed: Mapping[str, float], freed: Sequence[str]) -> Space:
         held = {p.name: p.held for p in self.parameters if p.held is not None}
@@ -40,9 +44,14 @@ class Problem:
         return Space(self.parameters, held | dict(fixed))
 
     def starting_scores(self, space: Space) -> Floats:
-        """Linear parameters have one optimum, and all start at their centres."""
-        varies = [p.scale != Scale.LINEAR for p in space.free]
-        return np.where(varies, normal_points(self.starts, len(varies)), 0.0)
+        """Linear parameters start at their centres, and folded ones just off their fold."""
+        varies = np.array(
+            [p.scale != Scale.LINEAR and p.name not in self.first for p in space.free]
+        )
+        scores = space.scores(np.array([self.first.get(p.name, p.typical) for p in space.free]))
+        scores = scores + self.start_spread * normal_points(self.starts, len(varies)) * varies
+        folded = [p.scale == Scale.FOLDED for p in space.free]
+        return np.asarray(np.where(folded, abs(scores).clip(OFF_FOLD), scores))
 
     def relabelled(self, space: Space, values: Floats) -> Floats | None:
         """The free values under their proper labels, if they have others and may be swapped."""
@@ -61,6 +70,7 @@ class Fit:
     participant: str = ""
     model: str = ""
     group: str = ""
+    about: str = ""  # which of their data; only fits about the same can be compared
     parameters: Values = field(default_factory=dict)
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict)  # 95%
     fixed: Sequence[str] = ()
@@ -82,6 +92,10 @@ class Fit:
             unpinned=[p.name for p in loose],
             **more,
         )
+
+    @property
+    def label(self) -> str:
+        return ": ".join(filter(None, [self.participant, self.details.get("condition")]))
 
     @property
     def converged(self) -> bool:

@@ -1,44 +1,46 @@
 """The most probable parameters under weak priors, with intervals from the curvature there."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize
 
 from ...config.struct import Floats
 from ..lattice import normal_points
+from .climbing import FURTHEST, Cost, climb, settle
 from .fit import Fit, Problem
 from .parameters import Scale, Space
 
-Cost = Callable[[Floats], Floats]  # a number for each row
-FURTHEST = 8.0  # SDs of the prior
 IMPOSSIBLE = 1e30
-SLOPE_STEP, CURVE_STEP = 1e-5, 0.01  # in units of about one posterior SD
-MAX_STEPS, MAX_RESTARTS = 500, 3
-STILL_TO_GAIN = 0.005  # of the log posterior, at most, by a fit that has converged
 DRAWS = 128  # of the other parameters, over which the linear ones' variances are averaged
+AT_FOLD = 1e-3  # nearer than this, a share is reported as 0
 Z_95 = 1.959964
-
-
-class Peak(NamedTuple):
-    cost: float
-    scores: Floats
 
 
 class UnconvergedError(Exception):
     pass
 
 
-def most_probable(problem: Problem, space: Space) -> Fit:
+def most_probable(problem: Problem, space: Space, prior_weight: float = 1.0) -> Fit:
+    """With next to no weight on the priors, this is the maximum of the likelihood."""
     try:
-        scores, sds = (_marginal if problem.integrate else _joint)(problem, space)
+        is_marginal = problem.integrate and prior_weight == 1
+        scores, sds = (
+            _marginal(problem, space) if is_marginal else _joint(problem, space, prior_weight)
+        )
     except UnconvergedError as error:
         return Fit(failure=str(error))
+    scores[
+        [
+            p.scale == Scale.FOLDED and abs(z) < AT_FOLD
+            for p, z in zip(space.free, scores, strict=True)
+        ]
+    ] = 0
     (log_likelihood,) = problem.evaluate(space.rows(scores[None])).tolist()
     if not np.isfinite(log_likelihood):
         return Fit(failure="the data are impossible with these parameters")
-    lows, highs = (space.values(scores + side * Z_95 * sds).tolist() for side in (-1, 1))
+    lows, highs = (
+        ends.tolist() for ends in space.interval(scores, np.minimum(Z_95 * sds, FURTHEST))
+    )
     return Fit.at(
         space,
         space.values(scores),
@@ -49,9 +51,9 @@ def most_probable(problem: Problem, space: Space) -> Fit:
     )
 
 
-def _joint(problem: Problem, space: Space) -> tuple[Floats, Floats]:
+def _joint(problem: Problem, space: Space, prior_weight: float) -> tuple[Floats, Floats]:
     """The scores at the peak, and their SDs."""
-    scores, covariance = _search(problem.evaluate, problem, space)
+    scores, covariance = _search(problem.evaluate, problem, space, prior_weight)
     return scores, np.sqrt(covariance.diagonal())
 
 
@@ -82,65 +84,24 @@ def _marginal(problem: Problem, space: Space) -> tuple[Floats, Floats]:
     return scores, sds
 
 
-def _search(log_likelihoods: Cost, problem: Problem, space: Space) -> tuple[Floats, Floats]:
+def _search(
+    log_likelihoods: Cost, problem: Problem, space: Space, prior_weight: float = 1.0
+) -> tuple[Floats, Floats]:
     """The scores at the highest peak, and their covariance."""
 
-    def cost(scores: Floats) -> Floats:
-        costs = (scores * scores).sum(axis=1) / 2 - log_likelihoods(space.rows(scores))
+    def cost(scores: Floats, evaluate: Cost = log_likelihoods) -> Floats:
+        costs = prior_weight * (scores * scores).sum(axis=1) / 2 - evaluate(space.rows(scores))
         return np.where(np.isfinite(costs), costs, IMPOSSIBLE)
 
     if not space.free:
         return np.zeros(0), np.zeros((0, 0))
-    peaks = [_climb(cost, start) for start in problem.starting_scores(space)]
+    rough = partial(cost, evaluate=problem.rough or log_likelihoods)
+    peaks = [climb(rough, start) for start in problem.starting_scores(space)]
     scores = min(peaks, key=lambda peak: peak.cost).scores
     if (proper := problem.relabelled(space, space.values(scores))) is not None:
-        scores = _climb(cost, space.scores(proper).clip(-FURTHEST, FURTHEST)).scores
-    for _ in range(MAX_RESTARTS):
-        if far := [p.name for p, z in zip(space.free, scores, strict=True) if abs(z) >= FURTHEST]:
-            raise UnconvergedError(f"{far[0]} ran far beyond its prior; check the data's unit")
-        slope, curvature = _shape(cost, scores)
-        if np.linalg.eigvalsh(curvature)[0] > 0:
-            covariance = np.linalg.inv(curvature)
-            if slope @ covariance @ slope / 2 < STILL_TO_GAIN:
-                return scores, np.asarray(covariance, float)
-        scores = _climb(cost, scores).scores
-    raise UnconvergedError("the search ended short of a peak")
-
-
-def _climb(cost: Cost, start: Floats) -> Peak:
-    units = _widths(cost, start)
-    steps = SLOPE_STEP * np.eye(len(start) + 1, len(start), -1)
-
-    def with_slope(at: Floats) -> tuple[float, Floats]:
-        costs = cost((at + steps) * units)
-        return costs[0], (costs[1:] - costs[0]) / SLOPE_STEP
-
-    found = minimize(
-        with_slope,
-        start / units,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=np.outer(FURTHEST / units, [-1.001, 1.001]),
-        options={"maxcor": 25, "maxiter": MAX_STEPS, "ftol": 1e-12, "gtol": 1e-3},
-    )
-    return Peak(found.fun, found.x * units)
-
-
-def _widths(cost: Cost, at: Floats) -> Floats:
-    """Roughly how far each score can move by itself, which evens out the search."""
-    steps = CURVE_STEP * np.eye(len(at))
-    curvatures = (cost(at + steps) + cost(at - steps) - 2 * cost(at[None])) / CURVE_STEP**2
-    return np.asarray(np.abs(curvatures).clip(1, 1e8) ** -0.5)
-
-
-def _shape(cost: Cost, at: Floats) -> tuple[Floats, Floats]:
-    """The slope and the curvature, by central differences."""
-    sizes, (rows, columns) = CURVE_STEP * _widths(cost, at), np.triu_indices(len(at), 1)
-    steps, here = np.diag(sizes), cost(at[None])
-    up, down, both = cost(at + steps), cost(at - steps), steps[rows] + steps[columns]
-    alone = up + down - 2 * here
-    bends = np.diag(alone)
-    if len(both):
-        together = cost(at + both) + cost(at - both) - 2 * here
-        bends[rows, columns] = bends[columns, rows] = (together - alone[rows] - alone[columns]) / 2
-    return (up - down) / (2 * sizes), bends / np.outer(sizes, sizes)
+        scores = climb(cost, space.scores(proper).clip(-FURTHEST, FURTHEST)).scores
+    if not (settled := settle(cost, rough, scores, prior_weight / 2)):
+        raise UnconvergedError("the search ended short of a peak")
+    for far in (p for p, z in zip(space.free, settled[0], strict=True) if abs(z) >= FURTHEST):
+        raise UnconvergedError(f"{far.name} ran far beyond its prior; check the data's unit")
+    return settled

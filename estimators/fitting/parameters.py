@@ -18,10 +18,19 @@ class Scale(Enum):
     LINEAR = auto()
     LOG = auto()
     LOGIT = auto()
+    FOLDED = auto()  # a share that is often 0: the square of a sine, with its prior about 0
 
 
-FORTH: dict[Scale, Callable[[Floats], Floats]] = {Scale.LOG: np.log, Scale.LOGIT: logit}
-BACK: dict[Scale, Callable[[Floats], Floats]] = {Scale.LOG: np.exp, Scale.LOGIT: expit}
+FORTH: dict[Scale, Callable[[Floats], Floats]] = {
+    Scale.LOG: np.log,
+    Scale.LOGIT: logit,
+    Scale.FOLDED: lambda share: np.arcsin(np.sqrt(share)),
+}
+BACK: dict[Scale, Callable[[Floats], Floats]] = {
+    Scale.LOG: np.exp,
+    Scale.LOGIT: expit,
+    Scale.FOLDED: lambda angle: np.sin(angle) ** 2,
+}
 
 
 class Parameter(NamedTuple):
@@ -35,7 +44,7 @@ class Parameter(NamedTuple):
 
     def allows(self, value: float) -> bool:
         least = -np.inf if self.scale == Scale.LINEAR else 0.0
-        most = 1.0 if self.scale == Scale.LOGIT else np.inf
+        most = 1.0 if self.scale in (Scale.LOGIT, Scale.FOLDED) else np.inf
         return bool(np.isfinite(value) and least <= value <= most and value < self.below)
 
 
@@ -57,6 +66,12 @@ class Space:
 
     def scores(self, values: Floats) -> Floats:
         return np.asarray((self._convert(FORTH, values.copy()) - self._centres) / self._spreads)
+
+    def interval(self, scores: Floats, margins: Floats) -> tuple[Floats, Floats]:
+        lows, highs, folded = scores - margins, scores + margins, self._on[Scale.FOLDED]
+        lows[folded] = (abs(scores) - margins)[folded].clip(0)
+        highs[folded] = np.minimum(abs(scores) + margins, np.pi / 2 / self._spreads)[folded]
+        return self.values(lows), self.values(highs)
 
     def completed(self, values: Floats) -> Floats:
         """Rows of all the parameters, from rows of the free ones."""

@@ -10,14 +10,11 @@ import numpy as np
 from ...config.adaptation import Assumptions
 from ...config.struct import Rows
 from ...estimators import reach
-from ...estimators.adaptation.bank import Bank, Verdict
-from ...estimators.adaptation.tracker import Observation
 from ...estimators.line import Line
 from ..servo.records import Limit, Phase
 from ..stream.messages import Message
-from .names import BELIEFS, MODELS, PREDICTED
-from .progress import Progress
-from .trial_row import added_by_cursor_m, observation, trial_row
+from . import adapting, perceiving
+from .trial_row import trial_row
 
 PATH_HZ, PATH_POINTS = 50, 40  # of the sketch of a reach that its `trial` message carries
 STAGES = {"outward": Phase.OUTWARD, "returning": Phase.RETURN, "paused": Phase.PAUSED}
@@ -34,8 +31,9 @@ class Fold:
         # A recording that names no scatter was made with none.
         assumed = Assumptions(**{"scatter": 0.0} | session["protocol"]["estimators"])
         self._session = {name: session[name] for name in ("participant", "source")}
-        self._models = {model: Bank(model, assumed) for model in MODELS}
-        self._progress = Progress(assumed)
+        has_reaches = session["protocol"]["steps"]
+        self._estimators = adapting.Adapting(assumed) if has_reaches else perceiving.Perceiving()
+        self._judgement: Message = {}
         self._path_m: list[tuple[float, float]] = []
         self._ticks_a_point = session["rig"]["rate_hz"] // PATH_HZ
         self._next_tick = self._next_event = 0
@@ -43,7 +41,7 @@ class Fold:
         self._answers: dict[str, Message] = {}
         self._line, self._reach, self._limited = Line.new(), reach.Measures.new(), False
         for row in session.get("prior_trials", []) + session["trials"]:  # if it starts late
-            self._update(row)
+            self._estimators.update(row)
 
     def follows(self, topic: str, message: Message) -> bool:
         """Whether everything that comes before this message has been fed."""
@@ -92,6 +90,9 @@ class Fold:
                 self._trial, self._answers, self._limited = event, {}, False
                 self._line = Line.between(event["start_m"], event["target_m"])
                 self._reach, self._path_m = reach.Measures.new(), []
+                self._judgement = event.get("judgement", {})
+            case "judgement":
+                self._judgement = self._judgement | event["columns"]
             case "answer":
                 self._answers[event["step"]] = event
             case "trial_end":
@@ -99,40 +100,20 @@ class Fold:
                 return [(topic, {"t_ns": event["t_ns"]} | fields) for topic, fields in results]
         return []
 
-    def _update(self, row: Message) -> bool:
-        """Returns whether there was anything to learn from."""
-        if has_reached := bool(row["peak_speed_m_s"] >= reach.MIN_SPEED_M_S):
-            trial = np.array([observation(row)])
-            for bank in (*self._models.values(), self._progress.bank):
-                bank.update(trial)
-        return has_reached
-
     def _conclude(self, end: Message) -> Results:
         row = trial_row(self._session, self._trial, end, self._reach, self._answers)
-        row["limited"] = self._limited
-        has_reached = self._update(row)
-        offset_m = added_by_cursor_m(row) if row["rotation_deg"] or row["cursor_shift_m"] else 0.0
-        row["adapted_share"] = self._progress.share(row["gain_n_s_m"], offset_m)
-        beliefs = {model: _belief(bank.verdict) for model, bank in self._models.items()}
         path_m = self._path_m[:: -(len(self._path_m) // PATH_POINTS + 1)][::-1]
         row |= {"path_x_m": [x_m for x_m, _ in path_m], "path_y_m": [y_m for _, y_m in path_m]}
-        results = [("trial", row | beliefs[MODELS[0]])]
-        for model, bank in self._models.items():
-            about = {"trial": row["trial"], "attempt": row["attempt"], "model": model}
-            evidence: Message = {"log_likelihood": float(bank.verdict.log_likelihood)}
-            for name, value_m in zip(PREDICTED, bank.verdict.predicted_m.tolist(), strict=True):
-                is_known = has_reached and math.isfinite(value_m) and row[f"{name}_m"] is not None
-                evidence[f"predicted_{name}_m"] = value_m if is_known else None
-            results.append(("belief", about | beliefs[model] | evidence))
-        return results
+        row |= self._judgement | {"limited": self._limited}
+        columns, beliefs = self._estimators.update(row)
+        about = {"trial": row["trial"], "attempt": row["attempt"]}
+        return [
+            ("trial", row | columns),
+            *(("belief", about | {"model": m} | own) for m, own in beliefs.items()),
+        ]
 
 
-def load_compiled_code() -> None:
+def load_compiled_code(has_tasks: bool) -> None:
     """Do now what would otherwise hold up the first trial's belief."""
     reach.add_samples(reach.Measures.new(), Line.new(), np.empty(0, reach.Sample.dtype))
-    Bank(MODELS[0], Assumptions(scatter=0.0)).update(np.zeros(1, Observation.dtype))
-
-
-def _belief(verdict: Verdict) -> Message:
-    names = [f"{name}{unit}" for unit in ("_m", "_sd_m") for name in BELIEFS]
-    return dict(zip(names, verdict.belief_m.tolist() + verdict.belief_sd_m.tolist(), strict=True))
+    (perceiving if has_tasks else adapting).load_compiled_code()

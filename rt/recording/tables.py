@@ -9,17 +9,22 @@ import numpy as np
 import pandas as pd
 
 from ...config.struct import Rows
-from ..stream.messages import SAMPLE_COLUMNS, TRIAL_COLUMNS, Message
+from ..stream.messages import JUDGEMENT_COLUMNS, SAMPLE_COLUMNS, TRIAL_COLUMNS, Message
 from .layout import column_of
 from .parts import open_parts, study_labels, trial_rows
 from .reader import Recording
 
 BATCH_ROWS = 100_000
 TEXTS = ("participant", "block", "field", "feedback", "outcome", "pauses", "speed", "source")
-COUNTS, FLAGS = ("trial", "attempt", "planned_trial"), ("catch", "limited")
+TEXTS_OF_TASKS = ("task", "phase", "sitting", "reliability", "staircase")
+COUNTS, FLAGS = ("trial", "attempt", "planned_trial"), ("catch", "limited", "response", "same")
 TRIAL_TYPES = {
-    name: "string" if name in TEXTS else "Int64" if name in COUNTS + FLAGS else "float64"
-    for name in TRIAL_COLUMNS
+    name: "string"
+    if name in TEXTS + TEXTS_OF_TASKS
+    else "Int64"
+    if name in COUNTS + FLAGS
+    else "float64"
+    for name in TRIAL_COLUMNS + JUDGEMENT_COLUMNS
 }
 EVENT_DETAILS = ("phase", "cue", "step", "cause", "action", "fault", "outcome", "stop_reason")
 SESSION_LISTS = ("trials", "beliefs", "prior_trials", "notable_events", "schedule")
@@ -48,8 +53,12 @@ def load_trials(path: Path | str) -> pd.DataFrame:
 def trial_table(parts: Sequence[Recording]) -> pd.DataFrame:
     """Practice is left out."""
     rows = [row for row in trial_rows(parts) if row["trial"] > 0]
+    has_reaches = parts[-1].session["protocol"]["steps"]
+    kinds = {
+        n: kind for n, kind in TRIAL_TYPES.items() if not has_reaches or n not in JUDGEMENT_COLUMNS
+    }
     table = pd.DataFrame(
-        {name: pd.array([r.get(name) for r in rows], kind) for name, kind in TRIAL_TYPES.items()}  # type: ignore[call-overload]
+        {name: pd.array([r.get(name) for r in rows], kind) for name, kind in kinds.items()}  # type: ignore[call-overload]
     )
     planned = study_labels(parts[-1].session)
     return table.assign(**planned).astype(dict.fromkeys(planned, "string"))

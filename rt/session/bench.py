@@ -58,7 +58,7 @@ class VirtualBench:
         self.tracker = fastrak.Fastrak(self._emulator.fastrak, plan.rig.tracker_to_workspace)
         self._fold, self._results = Fold(plan.describe(is_emulated=True)), Results()
         self.display: Display | None = None
-        load_compiled_code()
+        load_compiled_code(bool(plan.protocol.tasks))
 
     def wait(self) -> None:
         self.servo.take_turn()
@@ -73,7 +73,7 @@ class VirtualBench:
 
     def results(self) -> Results:
         results, self._results = self._results, []
-        return results
+        return results + self._emulator.keys()
 
     def tend(self) -> None:
         pass
@@ -85,8 +85,9 @@ class RealTimeBench:
     def __init__(self, plan: Plan, publisher: Publisher, stack: ExitStack) -> None:
         rig, self._plan = plan.rig, plan
         self._emulator: Emulator | None = None
+        self._estimating = plan.recording, bool(plan.protocol.tasks)
         self._family = stack.enter_context(closing(Family(publisher)))
-        self._family.start("estimators", plan.recording)
+        self._family.start("estimators", self._estimating)
         display = Display(plan, self._family) if plan.display else None
         in_process = rig.emulator.link == "in-process" and not rig.is_hardware
         clock, robot, port = (
@@ -117,8 +118,8 @@ class RealTimeBench:
             self._emulator.hear(topic, message)
 
     def results(self) -> Results:
-        return self._family.mail()
+        return self._family.mail() + (self._emulator.keys() if self._emulator else [])
 
     def tend(self) -> None:
         if not self._family.is_alive("estimators"):
-            self._family.start("estimators", self._plan.recording)
+            self._family.start("estimators", self._estimating)

@@ -20,11 +20,13 @@ def power_up(casting: Casting) -> Terminals:
     return terminals
 
 
-def serve(terminals: Terminals, stream: Socket) -> NoReturn:
+def serve(terminals: Terminals, stream: Socket, child: Child | None = None) -> NoReturn:
     become_real_time(PRIORITY, spare_core())
     seen = None
     while True:
         terminals.serve_a_while()
+        if child and (keys := terminals.emulator.keys()):
+            child.answer(keys)
         if has_message(stream):
             topic, message = receive(stream)
             if topic == "session":  # it repeats the scene, for one who joins late
@@ -37,7 +39,7 @@ def main() -> None:
     child = Child()
     terminals = power_up(child.task)
     child.answer([("ports", [terminals.robot_port, terminals.tracker_port])])
-    serve(terminals, child.subscribe("emulator", *TOPICS))
+    serve(terminals, child.subscribe("emulator", *TOPICS), child)
 
 
 if __name__ == "__main__":

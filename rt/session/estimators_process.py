@@ -10,8 +10,9 @@ from .children import Child
 
 def main() -> None:
     child = Child()
-    follower = Follower(child.task)
-    load_compiled_code()
+    recording, has_tasks = child.task
+    follower = Follower(recording)
+    load_compiled_code(has_tasks)
     gc.freeze()
     stream = child.subscribe("estimators", *TOPICS)
     while True:

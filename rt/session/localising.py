@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ...config.schedule import Trial
 from ...config.schema import Point
-from ...config.steps import Localisation, LocaliseHand, LocaliseTarget
+from ...config.steps import Answering, LocaliseHand, LocaliseTarget
 from ..servo.records import Order, Phase
 from .retrying import insist
 from .session import Session, TroubleError
@@ -13,27 +13,27 @@ ARRIVED_SHARE = 0.75  # of home's radius, so that resting on its edge is not com
 MOVE_TRIES = 20
 
 
-def localise_target(session: Session, _: Trial, step: LocaliseTarget, target_m: Point) -> str:
-    insist(session, lambda: _send_finger_home(session))
+def localise_target(session: Session, trial: Trial, step: LocaliseTarget, target_m: Point) -> str:
+    insist(session, lambda: send_finger_home(session))
     session.show("point_to_target", target_m=target_m, text=session.words("point_to_target"))
-    outcome = _take_answer(session, step, step.kind, lambda: target_m)
-    insist(session, lambda: _send_finger_home(session))
+    outcome, _ = take_answer(session, step, step.kind, lambda: target_m)
+    insist(session, lambda: send_finger_home(session))
     return outcome
 
 
 def localise_hand(session: Session, trial: Trial, step: LocaliseHand, position_m: Point) -> str:
     """The hand goes out and comes back unseen: a cursor would teach the bias being measured."""
-    insist(session, lambda: _move_hand(session, position_m, step.move_s), MOVE_TRIES)
+    insist(session, lambda: move_hand(session, position_m, step.move_s), MOVE_TRIES)
     session.show("point_to_hand", text=session.words("point_to_hand"))
-    outcome = _take_answer(session, step, step.kind, lambda: session.hand_m)
-    insist(session, lambda: _move_hand(session, trial.start_m, step.move_s), MOVE_TRIES)
-    insist(session, lambda: _let_go(session))
+    outcome, _ = take_answer(session, step, step.kind, lambda: session.hand_m)
+    insist(session, lambda: move_hand(session, trial.start_m, step.move_s), MOVE_TRIES)
+    insist(session, lambda: let_go(session))
     return outcome
 
 
-def _take_answer(
-    session: Session, step: Localisation, kind: str, true_m: Callable[[], Point]
-) -> str:
+def take_answer(
+    session: Session, step: Answering, kind: str, true_m: Callable[[], Point]
+) -> tuple[str, Point | None]:
     has_pointed = False
 
     def resting_m() -> Point | None:
@@ -43,15 +43,15 @@ def _take_answer(
 
     try:
         if not session.wait_until(resting_m, step.timeout_s):
-            return "unsettled" if has_pointed else "no_answer"
+            return "unsettled" if has_pointed else "no_answer", None
     except TroubleError as trouble:
         session.pause(str(trouble))
-        return "out_of_range" if str(trouble).startswith("tracker") else "paused"
+        return "out_of_range" if str(trouble).startswith("tracker") else "paused", None
     session.note("answer", step=kind, fingertip_m=resting_m(), true_m=true_m())
-    return "ok"
+    return "ok", resting_m()
 
 
-def _move_hand(session: Session, to_m: Point, move_s: float) -> None:
+def move_hand(session: Session, to_m: Point, move_s: float) -> None:
     """The robot moves only while the fingertip is known to be home, out of its way."""
 
     def has_arrived() -> bool:
@@ -59,13 +59,13 @@ def _move_hand(session: Session, to_m: Point, move_s: float) -> None:
             raise TroubleError("fingertip_away")
         return Phase.HELD in session.phases
 
-    _send_finger_home(session)
+    send_finger_home(session)
     session.show("relax", text=session.words("relax"))
     session.command(Order.MOVE, to_m, move_s=move_s)
     session.wait_until(has_arrived)
 
 
-def _send_finger_home(session: Session) -> None:
+def send_finger_home(session: Session) -> None:
     def has_arrived() -> bool:
         return session.fingertip.is_home(session.t_s, ARRIVED_SHARE)
 
@@ -74,6 +74,6 @@ def _send_finger_home(session: Session) -> None:
         session.wait_until(has_arrived)
 
 
-def _let_go(session: Session) -> None:
+def let_go(session: Session) -> None:
     session.command(Order.FREE)
     session.wait_until(lambda: session.phases)

@@ -12,6 +12,7 @@ from ...config.schema import Point
 from ...config.sense import doubts
 from ...devices.diagnosis import findings
 from ...devices.emulator.body import require_within_reach
+from ..live import perceiving
 from ..live.fold import Fold
 from ..recording.reader import Recording
 from ..recording.writer import Recorder
@@ -85,6 +86,8 @@ def _check(plan: Plan, operator: Operator) -> None:
     if not (plan.scripts or plan.has_person):
         require_within_reach(plan.rig, hand_positions(plan.protocol))
     require_room(plan)
+    if plan.protocol.tasks:
+        perceiving.load_compiled_code()
     for doubt in doubts(plan.protocol):
         operator.tell(f"Check the unit: {doubt}")
     for note in (*plan.notes, *(f"{reach}: left out." for reach in plan.left_out)):

@@ -10,6 +10,7 @@ from ...config.scene import Scene
 from ...config.schema import Point
 from ...config.struct import Rows
 from ...devices.scheduling import Scheduling
+from ..live.course import Course
 from ..servo.records import COMMAND_COLUMNS, TICK_COLUMNS, WORDS, Command, Order, Phase
 from ..stream.messages import Message
 from . import interrupts
@@ -45,7 +46,9 @@ class Session:
         self.plan, self.outlet, self._bench, self._operator = plan, outlet, bench, operator
         self.display, self.wishes = bench.display, Wishes()
         self.fingertip, self.timing = Fingertip(plan.rig.tracker), Timing()
-        self._needs_fingertip = any(len(trial.steps) > 1 for trial in plan.trials)
+        self._needs_fingertip = any(len(trial.steps) > 1 or trial.draw for trial in plan.trials)
+        self.course = Course(plan.earlier.trials if plan.protocol.tasks else ())
+        self.choice: int | None = None  # the participant's key, for the question on the screen
         self.trial, self.t_s, self.t_ns = 0, 0.0, 0
         self.rows_due = len(plan.earlier.trials)  # of the trial table: one for each attempt begun
         self.pauses: list[str] = []  # their causes, on this trial
@@ -170,6 +173,9 @@ class Session:
             self.outlet.emit_result(topic, message)
         elif topic == "key":
             self._take_request(Request(**message))
+        elif topic == "choice" and message["trial"] == self.trial and self.choice is None:
+            self.choice = message["choice"]
+            self.note("choice", choice=self.choice)
         elif topic == "shown":
             self.note("shown", **message)
         elif topic == "mouse":

@@ -5,7 +5,9 @@ from itertools import accumulate
 
 from ...config.duration import duration_s
 from ...config.schedule import Trial
+from ...config.tasks import Task
 from ...devices.system import NS_PER_S
+from ..live.course import planned_judgement
 from ..servo.records import Order
 from .agenda import Agenda
 from .retrying import insist
@@ -25,6 +27,8 @@ def run_trials(session: Session, agenda: Agenda) -> str:
         session.show("notice")
         _settle(session)
         while trial := agenda.trial:
+            if session.plan.has_person and _sitting(trial) != _sitting(coming[-1]):
+                break  # the rest is for another day
             if trial.attempt == 1:
                 _break_and_instruct(session, trial)
             outcome = _run(session, trial, left_s.get(trial.place))
@@ -37,9 +41,20 @@ def run_trials(session: Session, agenda: Agenda) -> str:
     return "completed"
 
 
+def _sitting(trial: Trial) -> str | None:
+    (step, _), *_ = trial.steps
+    return step.sitting if isinstance(step, Task) else None
+
+
 def _run(session: Session, trial: Trial, left_s: float | None) -> str:
     session.trial, session.pauses, session.wishes.can_repeat = trial.number, [], True
     session.rows_due += 1
+    (step, _), *probes = trial.steps
+    judged = (
+        {"judgement": planned_judgement(step, trial.draw)}
+        if isinstance(step, Task) and trial.draw
+        else {}
+    )
     session.note(
         "trial_start",
         attempt=trial.attempt,
@@ -51,7 +66,8 @@ def _run(session: Session, trial: Trial, left_s: float | None) -> str:
         reference_gain_n_s_m=trial.reference_gain_n_s_m,
         start_m=trial.start_m,
         target_m=trial.target_m,
-        probes_m={step.kind: at_m for step, at_m in trial.steps[1:]},
+        probes_m={step.kind: at_m for step, at_m in probes},
+        **judged,
     )
     outcome, speed = "stopped", None
     try:

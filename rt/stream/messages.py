@@ -30,6 +30,11 @@ TRIAL_COLUMNS = (
     *("proprio_hand_x_m", "proprio_hand_y_m", "proprio_fingertip_x_m", "proprio_fingertip_y_m"),
     *("r_v_m", "r_p_m", "r_y_m", "r_v_sd_m", "r_p_sd_m", "r_y_sd_m", "source"),
 )
+JUDGEMENT_COLUMNS = (  # which only the perception tasks have
+    *("task", "phase", "sitting", "reliability", "staircase", "level_m", "standard_m"),
+    *("stimulus_1_m", "stimulus_2_m", "delta_1_m", "delta_2_m"),
+    *("response", "same", "estimate_1_m", "estimate_2_m"),
+)
 _SAMPLES = TICK_COLUMNS[list(SAMPLE_COLUMNS)]
 _WORD_COLUMNS = {name: WORDS[name] for name in SAMPLE_COLUMNS if name in WORDS}
 

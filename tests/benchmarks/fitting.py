@@ -11,22 +11,22 @@ from reachloop.config.loader import load_protocol
 from reachloop.estimators.adaptation.bank import Bank
 from reachloop.estimators.adaptation.sessions import log_likelihoods
 from reachloop.estimators.adaptation.traits import people
-from reachloop.tools.analysis.design import Design
-from reachloop.tools.analysis.fits import fit_series
-from reachloop.tools.analysis.planning import power
-from reachloop.tools.analysis.population import Crowd
+from reachloop.tools.analysis.adaptation.design import Design
+from reachloop.tools.analysis.adaptation.fitting import fit_series
+from reachloop.tools.analysis.adaptation.population import Crowd
+from reachloop.tools.analysis.adaptation.power import power
 
 SEEN = np.array([[-1.0, 0, 0], [0, -1, 0], [-1, 0, -1]])  # the last biases, and the next error
 
 
-def seconds(work, number=1):
+def seconds(work, number=1, repeat=15):
     work()
-    return np.median(timeit.repeat(work, number=number, repeat=15)) / number
+    return np.median(timeit.repeat(work, number=number, repeat=repeat)) / number
 
 
 def haith2008(count, crowd=None):
     design = Design.of(load_protocol("haith2008"), 1)
-    _, measured = design.perform(crowd or Crowd(), count, np.random.default_rng(1))
+    _, measured = (crowd or Crowd()).perform(design, count, np.random.default_rng(1))
     return [design.with_measures(own) for own in measured]
 
 

@@ -10,10 +10,11 @@ from reachloop.config.loader import load_protocol
 from reachloop.estimators.adaptation.bank import Bank
 from reachloop.estimators.adaptation.models import LEARNING
 from reachloop.estimators.adaptation.sessions import perform
-from reachloop.tools.analysis.design import Design
-from reachloop.tools.analysis.fits import Method, fit
-from reachloop.tools.analysis.planning import power
-from reachloop.tools.analysis.population import Crowd
+from reachloop.tools.analysis.adaptation.design import Design
+from reachloop.tools.analysis.adaptation.population import Crowd
+from reachloop.tools.analysis.adaptation.power import power
+from reachloop.tools.analysis.fits import fit
+from reachloop.tools.analysis.method import Method
 from reachloop.tools.analysis.reading import Dialect
 from reachloop.tools.analysis.recovery import recovery
 from reachloop.tools.analysis.workers import ALL_CORES

@@ -16,6 +16,7 @@ import dashboard
 import display
 import fitting
 import inference
+import perception
 import real_time
 import recordings
 import safety
@@ -34,6 +35,9 @@ BENCHMARKS = {
     "drift": inference.drift,
     "bands": inference.live_bands,
     "ruttle": inference.real_people,
+    "perception": perception.beside_peers,
+    "acerbi": perception.real_people,
+    "observers": perception.recovered,
     "safety": safety.under_stress,
     "long": recordings.long_sessions,
     "crash": recordings.crashes,

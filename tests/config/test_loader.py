@@ -102,7 +102,7 @@ def test_a_rig_that_cannot_work_is_refused(tmp_path, text, message):
         ("[[-0.08, 0.13]", "[[-8, 13]", "workspace"),
         (
             'name = "baseline"',
-            'name = "b"\nfield = {kind="channel", stiffness_n_m=20000}',
+            'name = "baseline"\nfield = {kind="channel", stiffness_n_m=20000}',
             "stably",
         ),
         (

@@ -9,9 +9,11 @@ from http.client import HTTPConnection, HTTPSConnection
 from urllib.parse import urlsplit
 
 import msgpack
+import numpy as np
 import pytest
 import zmq
 from harness import LOW_RATE, Result, here, reaches, simulate, wait_for
+from reachloop.config.protocol import Protocol
 from reachloop.rt.session.operator import Request, Unattended
 from reachloop.rt.stream.keys import load_keys, make_keys
 from reachloop.rt.stream.sockets import Publisher
@@ -88,6 +90,31 @@ def test_a_late_viewer_sees_it_all_through_a_reload_a_crash_and_the_next_session
     assert {urlsplit(url).netloc for url in viewer.requests} == {urlsplit(server.url).netloc}
 
 
+def test_the_beliefs_of_the_perception_tasks_are_plotted(tmp_path, browser):
+    pair = {"kind": "localise", "cues": ["both"], "discrepancies_m": [0.02]}
+    steps = (
+        {"kind": "discriminate", "cues": "cloud"},
+        pair | {"unity": True},
+        pair | {"phase": "exposure"},
+    )
+    protocol = Protocol(name="test", blocks=[{"name": "b", "step": step} for step in steps])
+    result = simulate(tmp_path, protocol, learner="causal-inference")
+    with dashboard(result.path, wrapper=FAIR_SHARE) as server:
+        viewer = Viewer(browser, server.url, size=(360, 740))
+        viewer.until("body.recording #trial", "6 of 6")
+        plotted, beliefs = viewer.plotted("learning"), result.table("belief")
+        for name, column, size in (
+            ("jnd", "jnd_m", 1e3),
+            ("p_common", "p_common", 1),
+            ("shift", "shift_m", 1e3),
+        ):
+            assert beliefs[column].count() == 2
+            assert np.array(plotted[name], float) == pytest.approx(
+                size * beliefs[column].to_numpy(), nan_ok=True
+            )
+        assert "Common cause" in (text := viewer.page.inner_text("main")) and "Bayesian" not in text
+
+
 def test_a_recording_is_stepped_through_on_a_phone(tmp_path, browser):
     notes = [Request("note", MARKUP)]
 
@@ -116,7 +143,11 @@ def test_a_recording_is_stepped_through_on_a_phone(tmp_path, browser):
         shown = viewer.page.locator("[data-measure]:visible").evaluate_all(
             "all => all.map(f => f.dataset.measure)"
         )
-        assert shown == ["reach_error", "hand_deg", "peak_speed_m_s"]
+        assert [name for name in shown if name[:2] != "r_"] == [
+            "reach_error",
+            "hand_deg",
+            "peak_speed_m_s",
+        ]
         assert viewer.text("#log .note") == MARKUP and not viewer.errors
         assert viewer.page.evaluate("document.documentElement.scrollWidth") <= 360
 

@@ -81,6 +81,31 @@ def test_a_person_does_a_whole_session_with_the_mouse(tmp_path, desktop):
     assert trial.cursor_age_s > 0
 
 
+def test_a_person_judges_with_keys_and_mouse_and_stops_at_the_next_sitting(tmp_path, desktop):
+    rig = "[screen]\nfull_screen = true\nfrozen_after_s = 60\n[emulator]\nhand = 'mouse'"
+    keys = "positions_m = [0.04], y_m = 0.05, move_s = 0.5, timeout_s = 60"
+    steps = (
+        'kind = "localise", cues = ["both"], unity = true, sitting = "one"',
+        'kind = "oddity", cues = "cloud", deltas_m = [[0, 0.02]], show_s = 0.1, sitting = "one"',
+        'kind = "point", sitting = "two"',
+    )
+    study = "".join(
+        f'[[blocks]]\nname = "b"\ninstructions = "Go"\nstep = {{ {step}, {keys} }}\n'
+        for step in steps
+    )
+    with start(
+        tmp_path, study + '[retries]\noutcomes = ["paused"]\nmax_attempts = 100', rig, desktop.env
+    ) as running:
+        Pilot(desktop, running).take_part(answer_m=0.03 + 0.1j)
+        result = running.finish(0)
+    *pairs, odd = result.table("trial").query("outcome == 'ok'").itertuples()
+    assert [trial.same for trial in pairs] == [1, 1] and result.summary["trials_left"] == 1
+    estimates_m = [np.nanmax([trial.estimate_1_m, trial.estimate_2_m]) for trial in pairs]
+    assert estimates_m == pytest.approx([0.03, 0.03], abs=0.001)
+    scenes = result.table("scene").query("cue == 'sense'")[-3:]
+    assert odd.response == (np.argmax([np.mean(dots, axis=0)[0] for dots in scenes.dots_m]) == 1)
+
+
 def test_a_display_that_dies_or_freezes_pauses_the_session_until_it_is_back(tmp_path):
     env, rig = os.environ | {"SDL_VIDEODRIVER": "dummy"}, "[screen]\nfrozen_after_s = 1\n[emulator]"
     with start(tmp_path, REACHES, rig, env) as running:

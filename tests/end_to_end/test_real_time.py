@@ -153,6 +153,18 @@ def test_without_privileges_it_runs_and_says_what_that_costs(start):
     assert "no real-time priority" in running.stderr and "not locked" in running.stderr
 
 
+def test_the_simulated_observers_keys_come_from_the_emulators_own_process(tmp_path, patient_rig):
+    step = '{ kind = "discriminate", cues = "cloud", show_s = 0.1, timeout_s = 60 }'
+    retries = 'retries = { outcomes = ["paused"], max_attempts = 100 }'
+    (tmp_path / "p.toml").write_text(f'{retries}\nblocks = [{{ name = "b", step = {step} }}]')
+    result = command_result(
+        "run", tmp_path / "p.toml", "--rig", patient_rig, "--out", tmp_path, "--seed", 1
+    )
+    trials = result.table("trial").query("outcome == 'ok'")
+    assert trials.response.tolist() == (trials.level_m > 0).tolist() and len(trials) == 2
+    assert result.table("belief").jnd_m.count() >= 2
+
+
 def test_human_reaches_replay_in_real_time(real_reaches, patient_rig, tmp_path):
     result = command_result(
         "replay", real_reaches, "--trials", 2, "--rig", patient_rig, "--out", tmp_path

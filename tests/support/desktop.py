@@ -73,5 +73,7 @@ class Pilot:
                     self.glide(0j, complex(*scene["target_m"]))
                     self._look("at the target")
                     self.glide(complex(*scene["target_m"]), 0j)
-                case "point_to_target" | "point_to_hand":
+                case "choose":
+                    self._desktop.do("key", "2" if scene["question"] == "odd" else "Right")
+                case "point_to_target" | "point_to_hand" | "point_to_cloud":
                     self._desktop.do(*self._to(answer_m), "click", 1)

@@ -6,10 +6,11 @@ import pandas as pd
 import pytest
 from harness import DATA, here, json_of, need, reaches, simulate
 from reachloop.config.adaptation import Traits
-from reachloop.estimators.fitting import likelihood
-from reachloop.tools.analysis.fits import Method, fit
+from reachloop.estimators.fitting import climbing
+from reachloop.tools.analysis.adaptation.series import read_people
+from reachloop.tools.analysis.fits import fit
+from reachloop.tools.analysis.method import Method
 from reachloop.tools.analysis.reading import Dialect
-from reachloop.tools.analysis.series import read_people
 
 RUTTLE = DATA / "ruttle2021-rotation-localisation"
 ROTATION = "--column", "rotation_deg=perturbation_deg"
@@ -209,7 +210,8 @@ def test_real_and_simulated_data_are_not_mixed(table, demo, tmp_path, command):
 
 
 def test_a_fit_that_did_not_converge_says_so_everywhere(table, tmp_path, monkeypatch):
-    monkeypatch.setattr(likelihood, "MAX_STEPS", 1)
+    monkeypatch.setattr(climbing, "MAX_STEPS", 1)
+    monkeypatch.setattr(climbing, "MAX_ROUNDS", 1)
     table.to_csv(path := tmp_path / "t.csv", index=False)
     printed, as_json = here("fit", path), here("fit", path, "--json")
     assert printed.returncode == as_json.returncode == 1

@@ -1,31 +1,62 @@
 """`simulate`: a file for each of many simulated participants, and the truth beside it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+from typing import Protocol as Interface
 
 import numpy as np
-import pandas as pd
 
 from ...config.duration import duration_s
 from ...config.errors import DeviceError, InputError
+from ...config.learners import learner_for
 from ...config.protocol import Protocol
 from ...config.rig import Rig
 from ...config.schedule import schedule
-from ...devices.emulator.truth import Mind, TruthLog
-from ...estimators.adaptation.models import in_unit
-from ...estimators.adaptation.tracker import MEASURES
-from ...estimators.adaptation.traits import NAMES, VARYING
-from ..export.csv_format import as_text
-from .design import Design
-from .population import Crowd
-from .tidying import AHEAD, IN_DEGREES
+from ...estimators.fitting.fit import Fit
+from ...estimators.fitting.parameters import Values
 from .workers import ALL_CORES, Workers
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 TABLE_S_PER_TRIAL, VIRTUAL_SPEED = 1e-4, 150  # roughly
-ARMS_OWN = ("shift_m_per_gain", "bias_v_m", "bias_p_m", "bias_reach_m")
-DRIFTS = ("pointing_walk_m", "pointing_trend_m")
+
+
+class People(Interface):
+    """Simulated ones. A seed picks one of them, and their noise. Their traits are the `Values`."""
+
+    @property
+    def learner(self) -> str: ...
+
+    def table(self, protocol: Protocol, seed: int) -> tuple["pd.DataFrame", Values]: ...
+
+    def embodied(self, rig: Rig, seed: int) -> Rig: ...
+
+    def recover(
+        self, protocol: Protocol, models: Sequence[str], seed: int
+    ) -> tuple[Values, list[Fit]]: ...
+
+
+def people_for(
+    protocol: Protocol,
+    learner: str | None = None,
+    traits: Mapping[str, float] = {},
+    pilot: Path | None = None,
+) -> People:
+    known = learner_for(protocol, learner)
+    if not protocol.tasks:
+        from .adaptation.population import Crowd
+
+        return Crowd.of(learner and known, traits, pilot)
+    if pilot:
+        raise InputError(
+            "--pilot is for the adaptation models. Give an observer's traits with --set."
+        )
+    from .perception.population import Audience
+
+    return Audience.of(known, traits)
 
 
 class Member(NamedTuple):
@@ -37,7 +68,7 @@ def simulate(
     protocol: Protocol,
     participants: int,
     out: Path,
-    crowd: Crowd,
+    crowd: People,
     seed: int,
     rig: Rig | None = None,
     workers: Workers = ALL_CORES,
@@ -46,21 +77,14 @@ def simulate(
 
     Another protocol gets other people, as a control group should.
     """
-    if rig and (
-        unheard := [n for n in ARMS_OWN + DRIFTS if n in crowd.population.model_fields_set]
-    ):
-        raise InputError(f"--set {unheard[0]}: is only for tables. The emulator has its own.")
     for taken in sorted(out.glob("sim[0-9]*"))[:1]:
         raise InputError(f"{taken}: exists already. Choose another --out.")
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"--out {out}: cannot write there. {error.strerror}.") from error
-    seeds = (
-        np.random.default_rng([seed, *protocol.name.encode()])
-        .integers(2**62, size=participants)
-        .tolist()
-    )
+    rng = np.random.default_rng([seed, *protocol.name.encode()])
+    seeds = rng.integers(2**62, size=participants).tolist()
     digits = max(len(str(participants)), 2)
     members = [Member(f"sim{number:0{digits}}", own) for number, own in enumerate(seeds, 1)]
     trials = schedule(protocol, seed)
@@ -74,46 +98,26 @@ def simulate(
     ]
 
 
-def _table(protocol: Protocol, crowd: Crowd, out: Path, member: Member) -> Path:
-    design, rng, given = (
-        Design.of(protocol, member.seed),
-        np.random.default_rng(member.seed),
-        crowd.population,
-    )
-    ((person,), (measured,)), unit = design.perform(crowd, 1, rng), design.series.unit
-    table = pd.DataFrame(design.rows)
+def _table(protocol: Protocol, crowd: People, out: Path, member: Member) -> Path:
+    from ...devices.emulator.truth import TruthLog
+    from ..export.csv_format import as_text
+
+    table, traits = crowd.table(protocol, member.seed)
     table.insert(0, "participant", member.name)
-    for name, values in zip(MEASURES, measured[design.series.numbers > 0].T, strict=True):
-        if name in design.measures:
-            table[IN_DEGREES[name] if unit == "deg" else name] = values
-    for name, sd_m in zip(AHEAD, (person.pointing_v_m, person.pointing_p_m), strict=True):
-        if name in design.measures:
-            table[AHEAD[name]] = rng.normal(
-                rng.normal(0, given.pointing_bias_sd_m), sd_m, len(table)
-            )
-    table = table.assign(
-        protocol=protocol.name, **dict(protocol.planned_analysis), source="simulated"
-    )
-    texts = dict.fromkeys(("block", "protocol", "before", "after"), "string")
-    as_text(table.astype(texts)).to_csv(path := out / f"{member.name}.csv", index=False, mode="x")
-    truth = TruthLog(path)
-    truth.add(
-        "traits", learner=crowd.learner, **{in_unit(n, unit): float(person[n]) for n in NAMES}
-    )
+    labels = {"protocol": protocol.name, **dict(protocol.planned_analysis), "source": "simulated"}
+    table = table.assign(**labels).astype(dict.fromkeys(("block", *labels), "string"))
+    as_text(table).to_csv(path := out / f"{member.name}.csv", index=False, mode="x")
+    (truth := TruthLog(path)).add("traits", learner=crowd.learner, **traits)
     truth.save()
     return path
 
 
-def _recording(protocol: Protocol, rig: Rig, crowd: Crowd, out: Path, member: Member) -> Path:
+def _recording(protocol: Protocol, rig: Rig, crowd: People, out: Path, member: Member) -> Path:
+    from ...devices.emulator.truth import Mind
     from ...rt.session.plan import Plan
     from ...rt.session.run import run_session
 
-    (drawn,) = crowd.draw(1, np.random.default_rng(member.seed))
-    traits = {name: float(drawn[name]) for name in VARYING}
-    spreads = crowd.population.model_dump(
-        include={"pointing_bias_sd_m", "reach_bias_sd_m"}, exclude_unset=True
-    )
-    trials, own = schedule(protocol, member.seed), rig.with_person(**traits, **spreads)
+    trials, own = schedule(protocol, member.seed), crowd.embodied(rig, member.seed)
     mind = Mind(crowd.learner)
     plan = Plan(protocol, own, trials, member.seed, out, member.name, mind, stream=None, fast=True)
     if (summary := run_session(plan))["stop_reason"] != "completed":

@@ -8,17 +8,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...config.delimited import find_header
 from ...config.errors import InputError, suggestion
 from ...config.struct import Floats
-from ...config.table import Table, read_some_columns
+from ...config.table import MAX_BYTES, Table, read_some_columns
 from ...config.trial_table import TABLE_SUFFIXES
 from ...rt.recording.parts import open_parts, study_labels, trial_rows
 from ...rt.recording.reader import Recording, is_recording
-from ...rt.stream.messages import TRIAL_COLUMNS, Message
+from ...rt.stream.messages import JUDGEMENT_COLUMNS, TRIAL_COLUMNS, Message
 
 LABELS = ("participant", "group", "protocol", "source", "block", "before", "after", "tail")
 M_PER_LENGTH_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 SYNONYMS = {"subject": "participant", "localization_deg": "localisation_deg"}
+OF_JUDGEMENTS = (
+    "level",
+    "stimulus_1",
+    "stimulus_2",
+    "delta_1",
+    "stimulus_1_m",
+    "response",
+    "n_correct",
+)
+OF_REACHES = ("reach_error_m", "hand_deg", "visual_bias_m", "proprio_bias_m")
 TRUTH = ".truth.jsonl"
 Files = Sequence[Path | str] | Path | str
 
@@ -90,6 +101,16 @@ def read_files(files: Files, layout: Layout, dialect: Dialect = OURS) -> list[Se
     return [session for session in sessions if id(session) in kept]
 
 
+def holds_judgements(files: Files, dialect: Dialect) -> bool:
+    """Rather than reaches, by the first of the files."""
+    if is_recording(path := next(_paths(files))):
+        return not Recording(path).session["protocol"]["steps"]
+    names = {*find_header(path, [*OF_JUDGEMENTS, *OF_REACHES], MAX_BYTES).names, *dialect.columns}
+    return bool(
+        names & {"stimulus_1_m"} or (names & {*OF_JUDGEMENTS} and not names & {*OF_REACHES})
+    )
+
+
 def _paths(files: Files) -> Iterator[Path]:
     """A folder stands for the recordings and tables in it."""
     given = [Path(files)] if isinstance(files, Path | str) else [*map(Path, files)]
@@ -132,7 +153,7 @@ def _from_table(path: Path, layout: Layout, dialect: Dialect) -> Iterator[Sessio
     for line, *cells in zip(table.lines, *columns.values(), strict=True):
         row = dict(zip(columns, cells, strict=True), line=line)
         people.setdefault(tuple(row[key] for key in keys), []).append(row)
-    ignored = [name for name in table.ignored if name not in TRIAL_COLUMNS]
+    ignored = [name for name in table.ignored if name not in TRIAL_COLUMNS + JUDGEMENT_COLUMNS]
     notes = [f"{path}: these columns are not read: {', '.join(ignored)}."] * bool(ignored)
     for rows in people.values():
         labels = {key: rows[0][key] for key in LABELS if rows[0].get(key)}

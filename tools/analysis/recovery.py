@@ -8,15 +8,15 @@ import numpy as np
 
 from ...config.errors import InputError
 from ...config.protocol import Protocol
-from ...estimators.adaptation.models import in_unit
-from ...estimators.adaptation.traits import NAMES
+from ...config.schedule import schedule
 from ...estimators.fitting.comparison import compare
 from ...estimators.fitting.fit import Fit
 from ...estimators.fitting.parameters import Values
-from .design import Design
-from .fits import MIN_TRIALS, S_PER_TRIAL, fit_series
-from .population import Crowd
+from .cohorts import People
+from .method import MIN_TRIALS
 from .workers import ALL_CORES, Workers
+
+S_PER_TRIAL = 0.001  # of one fit, roughly
 
 
 class Recovered(NamedTuple):
@@ -40,38 +40,34 @@ class Recovery(NamedTuple):
 
 def recovery(
     protocol: Protocol,
-    crowds: Sequence[Crowd],
+    crowds: Sequence[People],
     participants: int,
     seed: int = 1,
     workers: Workers = ALL_CORES,
 ) -> list[Recovery]:
-    if (trials := len(Design.of(protocol, seed).rows)) < MIN_TRIALS:
+    if (trials := sum(trial.number > 0 for trial in schedule(protocol, seed))) < MIN_TRIALS:
         raise InputError(
             f"{protocol.name}: has too few trials, {trials}; a fit needs {MIN_TRIALS}."
         )
     models = [crowd.learner for crowd in crowds]
-    people = [(crowd, number) for crowd in crowds for number in range(participants)]
+    people = [(crowd, seed + number) for crowd in crowds for number in range(participants)]
     about_s = S_PER_TRIAL * trials * len(people) * len(models)
-    done = workers.each(
-        partial(simulate_and_fit, protocol, models, seed), people, "Recovering", about_s
-    )
+    done = workers.each(partial(_recover, protocol, models), people, "Recovering", about_s)
     starts = range(0, len(done), participants)
     return [tally(m, done[at : at + participants]) for m, at in zip(models, starts, strict=True)]
 
 
-def simulate_and_fit(
-    protocol: Protocol, models: Sequence[str], seed: int, who: tuple[Crowd, int]
+def _recover(
+    protocol: Protocol, models: Sequence[str], who: tuple[People, int]
 ) -> tuple[Values, list[Fit]]:
-    crowd, number = who
-    design, rng = Design.of(protocol, seed + number), np.random.default_rng([seed, number])
-    (person,), (measured,) = design.perform(crowd, 1, rng)
-    series = design.with_measures(measured)
-    truth = {in_unit(name, series.unit): float(person[name]) for name in NAMES}
-    return truth, [fit_series(model, [series], participant=str(number)) for model in models]
+    crowd, seed = who
+    return crowd.recover(protocol, models, seed)
 
 
 def tally(model: str, people: Sequence[tuple[Values, list[Fit]]]) -> Recovery:
-    (comparison,) = compare([fit for _, fits in people for fit in fits])
+    comparison, *others = compare([fit for _, fits in people for fit in fits])
+    if others:
+        raise InputError("--recovery compares models of the same data. Name fewer with --model.")
     own = [(true, f) for true, fits in people for f in fits if f.model == model and f.converged]
     parameters = {
         name: Recovered(
@@ -83,6 +79,7 @@ def tally(model: str, people: Sequence[tuple[Values, list[Fit]]]) -> Recovery:
             float(np.mean([name not in fit.unpinned for _, fit in own])),
         )
         for name in (own[0][1].intervals if own else ())
+        if all(name in true and name in fit.intervals for true, fit in own)
     }
     return Recovery(
         model,

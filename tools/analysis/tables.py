@@ -24,7 +24,7 @@ def number(value: float | None, digits: int = 4) -> str:
 
 def parameter_table(fit: Fit) -> Table:
     group = f" ({fit.group})" * (fit.group not in ("", fit.participant))
-    title = f"{fit.participant}{group}: {fit.model}"
+    title = f"{fit.label}{group}: {fit.model}"
     if not fit.converged:
         return Table(title, (), (), f"{FAILED}: {fit.failure}.")
     rows = [
@@ -62,21 +62,34 @@ def estimate_table(model: str, fits: Sequence[Fit]) -> Table:
 
 
 def score_table(fits: Sequence[Fit], comparisons: Sequence[Comparison]) -> Table:
-    best = {(c.group, who): model for c in comparisons for who, model in c.best.items()}
+    best = {
+        (c.group, c.about, who): model
+        for c in comparisons
+        if len(c.standings) > 1
+        for who, model in c.best.items()
+    }
     error = "mse" if any("mse" in fit.details for fit in fits) else "prediction_error"
-    several = len({fit.model for fit in fits}) > 1
+    has_error = any(error in fit.details for fit in fits)
     rows = [
         (
             *(fit.participant, fit.model),
             *(f"{value:.1f}" for value in (fit.log_likelihood, fit.aic, fit.bic)),
             number(fit.details.get(error)),
-            "best" * (several and best.get((fit.group, fit.participant)) == fit.model),
+            "best" * (best.get((fit.group, fit.about, fit.participant)) == fit.model),
         )
         if fit.converged
         else (fit.participant, fit.model, FAILED)
         for fit in fits
     ]
-    header = ("participant", "model", "log-likelihood", "AIC", "BIC", error.replace("_", " "), "")
+    header = (
+        "participant",
+        "model",
+        "log-likelihood",
+        "AIC",
+        "BIC",
+        error.replace("_", " ") * has_error,
+        "",
+    )
     return Table("Each participant", header, rows)
 
 
@@ -94,9 +107,56 @@ def standing_table(comparison: Comparison) -> Table:
         )
         for each in standings
     ]
-    header = ("model", "log-likelihood", "ΔAIC", "ΔBIC", "prediction error", "AIC wins", "BIC wins")
+    error = "prediction error" * any(each.prediction_error for each in standings)
+    header = ("model", "log-likelihood", "ΔAIC", "ΔBIC", error, "AIC wins", "BIC wins")
     title = f"Summed over {len(comparison.best)}" + f" in {comparison.group}" * bool(
         comparison.group
     )
+    title += f": {comparison.about}" * bool(comparison.about)
     left_out = f"Left out, as a fit did not converge: {', '.join(comparison.left_out)}."
     return Table(title, header, rows, left_out * bool(comparison.left_out))
+
+
+def curve_table(fits: Sequence[Fit]) -> Table:
+    def cells(fit: Fit) -> list[str]:
+        ends = fit.intervals.get("threshold", ()), fit.details["jnd_interval"]
+        pse_ends, jnd_ends = (" to ".join(number(end, 3) for end in own) for own in ends)
+        pse, jnd = (
+            number(fit.details[key]) + UNPINNED * (name in fit.unpinned)
+            for key, name in (("pse", "threshold"), ("jnd", "sigma"))
+        )
+        return [
+            pse,
+            pse_ends,
+            jnd,
+            jnd_ends,
+            *(f"{fit.parameters[n]:.3f}" for n in ("lapse", "guess")),
+        ]
+
+    rows = [
+        [fit.label, str(fit.measurements), *cells(fit)]
+        if fit.converged
+        else [fit.label, "", f"{FAILED}: {fit.failure}"]
+        for fit in fits
+    ]
+    header = ("", "trials", "PSE", "95% interval", "JND", "95% interval", "lapse", "guess")
+    return Table("Psychometric functions, in the data's unit", header, rows, LEGEND)
+
+
+def optimality_table(fits: Sequence[Fit]) -> Table:
+    rows = []
+    for fit in fits:
+        test = fit.details["optimality"]
+        verdict = [
+            fit.participant,
+            f"{test['chi_square']:.1f}",
+            str(test["df"]),
+            number(test["p"], 2),
+        ]
+        for name, value in test["measured"].items():
+            rows.append([*verdict, name, number(value, 3), number(test["optimal"][name], 3)])
+            verdict = [""] * len(verdict)
+    note = "A likelihood-ratio test. A small p says that both cues together are not used optimally."
+    return Table(
+        "Optimal fusion", ("participant", "χ²", "df", "p", "", "measured", "optimal"), rows, note
+    )

@@ -12,7 +12,7 @@ from .options import Columns, Json, Learner, Lengths, LengthUnit, Seed, numbers,
 
 app = typer.Typer()
 
-Way = StrEnum("Way", ["likelihood", "least-squares"])
+Way = StrEnum("Way", ["likelihood", "least-squares", "maximum-likelihood"])
 Tail = StrEnum("Tail", ["left", "right"])
 
 Files = Annotated[
@@ -22,16 +22,13 @@ Protocol = Annotated[str, Argument(help="A file or a built-in name.")]
 Models = Annotated[
     list[str] | None,
     Option(
-        metavar="NAME", help="May repeat: bayesian, mle (by default both), single-rate, two-rate."
+        metavar="NAME", help="May repeat. By default bayesian and mle, or all that suit the data."
     ),
 ]
 Count = Annotated[
     int | None, Option(min=1, max=1024, metavar="N", help="By default one for each core.")
 ]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Do the work on a Dask cluster.")]
-Who = Annotated[
-    Learner | None, Option(case_sensitive=False, help="By default the pilot's best, or bayesian.")
-]
 Traits = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="A trait of the people; may repeat."),
@@ -69,12 +66,14 @@ def fit(
 ) -> None:
     """Fit models to each participant, and compare them."""
     fixed, theirs = numbers("--fix", fix), pairs("--column", column, "OURS=THEIRS")
-    from ..analysis.fits import Method
+    from ..analysis.method import Method
     from ..analysis.reading import Dialect
     from ..analysis.workers import Workers
     from .fitting import fit_files
 
-    how = Method(method != Way.likelihood, group_mean, fixed, free or [])
+    how = Method(
+        method == "least-squares", group_mean, fixed, free or [], method == "maximum-likelihood"
+    )
     where = Dialect(theirs, length_unit.value), Workers(workers, scheduler)
     raise typer.Exit(fit_files(files, _lowered(model), how, *where, out, json))
 
@@ -115,7 +114,7 @@ def simulate(
     protocol: Protocol,
     participants: Annotated[int, Option(min=1, max=10_000, metavar="N")] = 11,
     out: Annotated[Path, Option(metavar="DIR")] = Path("cohort"),
-    learner: Who = None,
+    learner: Learner = None,
     traits: Traits = None,
     pilot: Pilot = None,
     seed: Seed = None,
@@ -131,17 +130,11 @@ def simulate(
 ) -> None:
     """Simulate a cohort of people who differ."""
     given = numbers("--set", traits)
-    from ..analysis.population import Crowd
     from ..analysis.workers import Workers
-    from .planning import simulate_cohort
+    from .planning import Who, simulate_cohort
 
-    crowd, rig = (
-        Crowd.of(learner and learner.value, given, pilot),
-        rig or ("emulator" if emulator else None),
-    )
-    simulate_cohort(
-        protocol, participants, out, crowd, seed, rig, Workers(workers, scheduler), json
-    )
+    who, rig = Who(learner, given, pilot), rig or ("emulator" if emulator else None)
+    simulate_cohort(protocol, participants, out, who, seed, rig, Workers(workers, scheduler), json)
 
 
 @app.command()
@@ -153,7 +146,7 @@ def power(
     ] = None,
     cohorts: Annotated[int, Option(min=1, max=100_000, metavar="N")] = 1000,
     alpha: Annotated[float, Option(min=1e-6, max=0.5, metavar="P")] = 0.05,
-    learner: Who = None,
+    learner: Learner = None,
     traits: Traits = None,
     pilot: Pilot = None,
     effect_m: Annotated[
@@ -182,18 +175,16 @@ def power(
         raise InputError(
             "--effect-sd-m goes with --effect-m. --recovery takes --model, and power --learner."
         )
-    from ..analysis.planning import Effect
-    from ..analysis.population import Crowd
+    from ..analysis.adaptation.power import Effect
     from ..analysis.workers import Workers
-    from .planning import show_power, show_recovery
+    from .planning import Who, show_power, show_recovery
 
-    where = Workers(workers, scheduler)
+    who, where = Who(learner, given, pilot), Workers(workers, scheduler)
     if recovery:
-        show_recovery(protocol, _lowered(model), participants, given, pilot, seed, where, json)
+        show_recovery(protocol, _lowered(model), participants, who, seed, where, json)
         return
-    crowd = Crowd.of(learner and learner.value, given, pilot)
     effect = None if effect_m is None else Effect(effect_m, effect_sd_m)
-    show_power(protocol, participants, crowd, cohorts, seed, alpha, effect, where, json)
+    show_power(protocol, participants, who, cohorts, seed, alpha, effect, where, json)
 
 
 def _lowered(models: list[str] | None) -> list[str]:

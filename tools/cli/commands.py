@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.add_typer(analysis_commands.app)
 
+Reacher = StrEnum("Reacher", ["bayesian", "mle", "single-rate", "two-rate", "none"])
 TimeUnit = StrEnum("TimeUnit", ["s", "ms"])
 Format = StrEnum("Format", ["csv", "parquet", "mat", "bids", "xlsx"])
 
@@ -36,7 +37,6 @@ Headless = Annotated[
     bool, Option("--headless", help="No window and no keys: a line for each trial.")
 ]
 Stream = Annotated[str, Option(metavar="ENDPOINT", help="Where to publish.")]
-Learning = Annotated[Learner, Option(case_sensitive=False, help="The simulated participant.")]
 Fault = Annotated[
     str | None,
     Option(metavar="KIND@SECONDS", help=f"Make the emulator suffer one of: {', '.join(KINDS)}."),
@@ -94,7 +94,7 @@ def run(
     key: Key = None,
     dashboard: Watched = False,
     port: Port = PORT,
-    learner: Learning = Learner.bayesian,
+    learner: Learner = None,
     fault: Fault = None,
     lapse: Annotated[
         list[str] | None,
@@ -113,7 +113,7 @@ def run(
         raise InputError("--lapse: a resumed session has the lapses that it began with.")
     if resume:
         raise typer.Exit(resume_session(resume, protocol, options))
-    raise typer.Exit(run_protocol(protocol or "demo", learner.value, lapse or [], options))
+    raise typer.Exit(run_protocol(protocol or "demo", learner, lapse or [], options))
 
 
 @app.command()
@@ -154,7 +154,7 @@ def replay(
     key: Key = None,
     dashboard: Watched = False,
     port: Port = PORT,
-    learner: Annotated[Learner, Option(hidden=True)] = Learner.none,  # a replay has none
+    learner: Annotated[str | None, Option(hidden=True)] = None,  # a replay has none
     fault: Fault = None,
     json: Json = False,
 ) -> None:
@@ -217,7 +217,7 @@ def emulate(
     stream: Annotated[
         str, Option(metavar="ENDPOINT", help="The session that it watches.")
     ] = STREAM,
-    learner: Learning = Learner.bayesian,
+    learner: Annotated[Reacher, Option(case_sensitive=False)] = Reacher.bayesian,
     seed: Seed = None,
     fault: Fault = None,
     json: Json = False,

@@ -8,7 +8,8 @@ from pathlib import Path
 from ...config.errors import InputError
 from ...config.protocol import Analysis
 from ..analysis import tables
-from ..analysis.fits import Method, Results, fit
+from ..analysis.fits import Results, fit
+from ..analysis.method import Method
 from ..analysis.reading import Dialect
 from ..analysis.workers import Workers
 from ..words import SOURCES
@@ -31,7 +32,7 @@ def fit_files(
         raise InputError(f"--out {out}: must be a new .csv file, in a folder that exists.")
     results = fit(files, models, method, dialect, workers)
     failures = [
-        f"{each.participant}: {each.model} {tables.FAILED}: {each.failure}."
+        f"{each.label}: {each.model} {tables.FAILED}: {each.failure}."
         for each in results.fits
         if not each.converged
     ]
@@ -65,14 +66,20 @@ def report_files(
 
 
 def _tables(results: Results) -> list[tables.Table]:
-    fits, comparisons = results.fits, results.comparisons
-    models = [*dict.fromkeys(each.model for each in fits)]
+    fits = [each for each in results.fits if each.model != "psychometric"]
+    curves = [each for each in results.fits if each.model == "psychometric"]
+    shown = [*map(tables.parameter_table, curves)] * (len(curves) == 1)
+    shown += [tables.curve_table(curves)] * bool(curves)
     if len(fits) <= MAX_IN_FULL:
-        shown = [*map(tables.parameter_table, fits)]
+        shown += map(tables.parameter_table, fits)
     else:
-        shown = [tables.estimate_table(model, fits) for model in models]
-    shown += [tables.score_table(fits, comparisons)] * (len(fits) > 1)
-    return shown + [*map(tables.standing_table, comparisons)] * (len(models) > 1)
+        shown += [
+            tables.estimate_table(model, fits) for model in dict.fromkeys(f.model for f in fits)
+        ]
+    tested = [each for each in fits if "p" in each.details.get("optimality", ())]
+    shown += [tables.optimality_table(tested)] * bool(tested)
+    shown += [tables.score_table(fits, results.comparisons)] * (len(fits) > 1)
+    return shown + [tables.standing_table(c) for c in results.comparisons if len(c.standings) > 1]
 
 
 def _tell(notes: Sequence[str]) -> None:

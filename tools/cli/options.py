@@ -9,12 +9,18 @@ from typer import Option
 
 from ...config.errors import InputError
 
-Learner = StrEnum("Learner", ["bayesian", "mle", "single-rate", "two-rate", "none"])
 LengthUnit = StrEnum("LengthUnit", ["m", "cm", "mm"])
 
 Json = Annotated[bool, Option("--json", help="Print the summary as one JSON object.")]
 Seed = Annotated[
     int | None, Option(min=0, max=2**63 - 1, metavar="N", help="By default a new one, recorded.")
+]
+Learner = Annotated[
+    str | None,
+    Option(
+        metavar="MODEL",
+        help="Of the simulated participant; by default one that suits the protocol.",
+    ),
 ]
 Columns = Annotated[
     list[str] | None, Option(metavar="OURS=THEIRS", help="A table's own name for a column.")

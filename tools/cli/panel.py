@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ...config.conditions import Perturbation
+from ...rt.live.names import PERCEPTION
 from ...rt.servo.explain import PAUSES
 from ...rt.session.plan import Plan
 from ...rt.stream.messages import Message
@@ -92,7 +93,7 @@ class Panel:
 
     def trial_line(self, trial: Message) -> str:
         line = f"{self._name(trial)} {trial['outcome']}, "
-        line += f"{perturbation_words(Perturbation.described(trial))}: {summary.belief_line(trial)}"
+        line += trial.get("task") or f"{_given(trial)}: {summary.belief_line(trial)}"
         if self._health and not self._plan.fast:
             line += f"; {summary.timing_line(self._health, self._plan)}"
         return line
@@ -102,10 +103,13 @@ class Panel:
         for name in summary.BELIEFS.values():
             beliefs.add_column(name, justify="right", min_width=14)
         for model, belief in self.beliefs.items():
-            beliefs.add_row(MODEL_NAMES[model], *summary.belief_cells(belief))
+            if model == PERCEPTION:
+                beliefs = Table(summary.belief_line(belief), box=None, pad_edge=False)
+            else:
+                beliefs.add_row(MODEL_NAMES[model], *summary.belief_cells(belief))
         heading = ""
         if trial := self._trial:
-            given = perturbation_words(Perturbation.described(trial))
+            given = trial["judgement"]["task"] if "judgement" in trial else _given(trial)
             heading = f"{self._name(trial).capitalize()}, block {trial['block']}: {given}"
         keys = KEY_HELP if has_keys else "Ctrl-C stops the session."
         return Group(
@@ -119,3 +123,7 @@ class Panel:
             if note is None
             else Text(f"Note (Enter saves, Esc drops): {note}▏"),
         )
+
+
+def _given(trial: Message) -> str:
+    return perturbation_words(Perturbation.described(trial))

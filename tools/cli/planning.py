@@ -4,11 +4,15 @@ import json
 import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ...config.errors import InputError
+from ...config.learners import usual_learner
 from ...config.loader import load_protocol, load_rig
-from ..analysis.planning import Effect, Power, power
-from ..analysis.population import Crowd
+from ...config.perception import RECALIBRATIONS, STRATEGIES
+from ..analysis.adaptation.population import Crowd
+from ..analysis.adaptation.power import Effect, Power, power
+from ..analysis.cohorts import people_for, simulate
 from ..analysis.tables import Table, number
 from ..analysis.workers import Workers
 from ..words import in_words, sized
@@ -16,29 +20,39 @@ from .printing import print_tables
 
 SIZES = (5, 8, 11, 15, 20, 30)
 RECOVERED_PEOPLE = 40
-ILLUSTRATIVE = (
-    "The traits are illustrative, not fitted to people. Use --pilot, --set or --effect-m."
-)
+ILLUSTRATIVE = "The traits are illustrative, not fitted to people. Give your own with --set."
+RIVALS = {  # by a protocol's usual learner
+    "bayesian": ("bayesian", "mle"),
+    "causal-inference": tuple(STRATEGIES),
+    "common-cause-prior": ("common-cause-prior", "causal-inference"),
+    "recalibration-causal": RECALIBRATIONS,
+}
+
+
+class Who(NamedTuple):
+    learner: str | None
+    traits: Mapping[str, float]
+    pilot: Path | None
 
 
 def simulate_cohort(
     source: str,
     participants: int,
     out: Path,
-    crowd: Crowd,
+    who: Who,
     seed: int | None,
     rig_source: str | None,
     workers: Workers,
     as_json: bool,
 ) -> None:
     from ...devices.fitness import check_fitness
-    from ..analysis.cohorts import simulate
 
     protocol, rig = load_protocol(source), load_rig(rig_source) if rig_source else None
     if rig and (rig.is_hardware or rig.has_mouse):
         raise InputError(f"--rig {rig_source}: needs a person. Name a rig with a simulated hand.")
     if rig:
         check_fitness(protocol, rig, source)
+    crowd = people_for(protocol, *who)
     seed = secrets.randbelow(2**31) if seed is None else seed
     files = [str(path) for path in simulate(protocol, participants, out, crowd, seed, rig, workers)]
     summary = {"files": files, "source": "simulated", "learner": crowd.learner, "seed": seed}
@@ -49,7 +63,7 @@ def simulate_cohort(
 def show_power(
     source: str,
     sizes: Sequence[int] | None,
-    crowd: Crowd,
+    who: Who,
     cohorts: int,
     seed: int,
     alpha: float,
@@ -58,6 +72,11 @@ def show_power(
     as_json: bool,
 ) -> None:
     protocol = load_protocol(source)
+    crowd = people_for(protocol, *who)
+    if not isinstance(crowd, Crowd):
+        raise InputError(
+            f"{source}: is of perception, where there is no one effect. Add --recovery."
+        )
     found = power(protocol, sizes or SIZES, crowd, cohorts, seed, alpha, effect, workers)
     is_illustrative = not (effect or crowd.pilots)
     if as_json:
@@ -67,8 +86,8 @@ def show_power(
         shifts = {"unit": found.unit, "mean_shift": found.mean_shifts, "shift_sd": found.shift_sds}
         print(json.dumps(given | dict(found.analysis) | shifts | {"power": rows}))
         return
-    who = "people with the stated effect" if effect else f"{crowd.learner} learners"
-    print(f"{protocol.name}: {cohorts} simulated cohorts of {who}.")
+    whom = "people with the stated effect" if effect else f"{crowd.learner} learners"
+    print(f"{protocol.name}: {cohorts} simulated cohorts of {whom}.")
     print_tables([_power_table(found, alpha)])
     print(f"\n{ILLUSTRATIVE}" * is_illustrative, end="\n" * is_illustrative)
 
@@ -94,8 +113,7 @@ def show_recovery(
     source: str,
     models: Sequence[str],
     participants: Sequence[int] | None,
-    traits: Mapping[str, float],
-    pilot: Path | None,
+    who: Who,
     seed: int,
     workers: Workers,
     as_json: bool,
@@ -104,7 +122,9 @@ def show_recovery(
     from ..analysis.recovery import recovery
 
     protocol, count = load_protocol(source), max(participants or [RECOVERED_PEOPLE])
-    crowds = [Crowd.of(model, traits, pilot) for model in known_models(models)]
+    usual = usual_learner(protocol)
+    rivals, pilot = known_models(models) or RIVALS.get(usual, [usual]), who.pilot
+    crowds = [people_for(protocol, model, who.traits, pilot) for model in rivals]
     found = recovery(protocol, crowds, count, seed, workers)
     if as_json:
         each = [

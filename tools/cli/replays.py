@@ -37,6 +37,8 @@ def replay_file(file: Path, choice: Choice, options: Options) -> Status:
         raise InputError("--fast is as fast as can be. Give either that or --speed.")
     other = load_protocol(choice.protocol) if choice.protocol else None
     parts = open_parts(file) if is_recording(file) or file.suffix == ".mcap" else []
+    if (other and other.tasks) or (parts and not parts[0].session["protocol"]["steps"]):
+        raise InputError(f"{file}: perception tasks have no reaches to play. Only --verify works.")
     rig, playlist = _read(file, parts, choice, options)
     reaches = _chosen(file, playlist, choice.from_trial, options.trials)
     from ...rt.replay.trials import staged, table_protocol, under

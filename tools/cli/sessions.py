@@ -12,6 +12,7 @@ from typing import Any, Self
 from ...config.check import check_protocol, check_screen
 from ...config.errors import InputError
 from ...config.faults import FINGER_LAPSES, parse_fault, parse_lapse
+from ...config.learners import learner_for
 from ...config.loader import load_calibrated_rig, load_protocol
 from ...config.protocol import Protocol
 from ...config.rig import Rig
@@ -51,10 +52,11 @@ class Options:
         return has_screen() and not (self.fast or self.headless)
 
 
-def run_protocol(source: str, learner: str, lapses: list[str], options: Options) -> Status:
+def run_protocol(source: str, learner: str | None, lapses: list[str], options: Options) -> Status:
     protocol, rig = load_protocol(source), load_calibrated_rig(options.rig or "emulator")
     if rig.is_hardware and options.participant is None:
         raise InputError("A real rig needs --participant ID.")
+    learner = learner_for(protocol, learner)
     rig, seed = (
         fit(_with_lapses(rig, protocol, lapses), protocol, source, options),
         chosen_seed(options),
@@ -103,13 +105,17 @@ def _with_lapses(rig: Rig, protocol: Protocol, lapses: list[str]) -> Rig:
         return rig
     if rig.is_hardware or rig.has_mouse:
         raise InputError(f"--lapse is for the simulated participant, not for rig '{rig.name}'.")
+    if protocol.tasks:
+        raise InputError(
+            "--lapse is for reaches. An observer's lapses are set in [emulator.senses]."
+        )
     trials = sum(b.length * b.repeats for b in protocol.running_order if not b.practice)
     for text, (kind, trial) in zip(lapses, map(parse_lapse, lapses), strict=True):
         if trial > trials or (kind in FINGER_LAPSES and len(protocol.steps) == 1):
             raise InputError(
                 f"--lapse {text}: this protocol has no such trial, or no localisation."
             )
-    return rig.with_person(lapses=tuple(map(parse_lapse, lapses)))
+    return rig.with_traits("person", lapses=tuple(map(parse_lapse, lapses)))
 
 
 def fit(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:

@@ -81,16 +81,18 @@ def check(
         print(json.dumps(report | {"schedule": [*map(preview.trial_facts, trials)]}))
         return
     _print_schedule(trials, every)
+    force = "{peak_force_n:.1f} N at {good:g} m/s, {brisk_force_n:.1f} N at {brisk:g} m/s; "
+    force += "the rig allows {max_force_n:g} N"
+    if protocol.tasks:
+        force = f"the robot moves the hand with at most {rig.limits.max_passive_force_n:g} N"
     print(
         "\n{protocol} can run on rig '{rig}'.\n"
         "Trials      {trials}, and {practice_trials} for practice, as shuffled by seed {seed}\n"
         "Duration    about {minutes:.1f} minutes, without repeats or early endings\n"
-        "Peak force  {peak_force_n:.1f} N at {good:g} m/s, {brisk_force_n:.1f} N at {brisk:g} m/s; "
-        "the rig allows {max_force_n:g} N".format(
+        "Peak force  {force}".format(
             **report,
             minutes=report["duration_s"] / 60,
-            good=good_m_s,
-            brisk=ORDINARY_SPEED_M_S,
+            force=force.format(**report, good=good_m_s, brisk=ORDINARY_SPEED_M_S),
         )
     )
     for doubt in report["warnings"]:
@@ -106,7 +108,7 @@ def _print_schedule(trials: list[Trial], every: bool) -> None:
                 str(t.number),
                 t.block,
                 "{:.3f}, {:.3f}".format(*t.target_m),
-                preview.perturbation_words(t.perturbation),
+                preview.trial_words(t),
                 "catch" * t.is_catch,
             ]
             for t in trials

@@ -4,6 +4,11 @@ from ...rt.session.plan import Plan
 from ...rt.stream.messages import Message
 from ..words import BAND_SDS, MODEL_NAMES
 
+PERCEIVED = (
+    ("JND (mm)", "jnd_m", "jnd_sd_m", 1e3, 1),
+    ("common cause", "p_common", "p_common_sd", 1, 2),
+    ("shift (mm)", "shift_m", "shift_sd_m", 1e3, 1),
+)
 BELIEFS = {"r_v": "visual", "r_p": "proprioceptive", "r_y": "motor"}
 
 
@@ -16,6 +21,12 @@ def belief_cells(belief: Message) -> list[str]:
 
 
 def belief_line(belief: Message) -> str:
+    if "r_v_m" not in belief:
+        return ", ".join(
+            f"{words} {size * belief[key]:z.{digits}f} ± {size * BAND_SDS * belief[sd]:.{digits}f}"
+            for words, key, sd, size, digits in PERCEIVED
+            if belief.get(key) is not None
+        )
     cells = zip(BELIEFS.values(), belief_cells(belief), strict=True)
     return ", ".join(f"{name} {cell}" for name, cell in cells) + " mm"
 
@@ -51,7 +62,11 @@ def describe(plan: Plan, summary: Message, beliefs: dict[str, Message]) -> str:
         ),
         ("Attempts", ", ".join(f"{n} {word}" for word, n in summary["outcomes"].items()) or "none"),
         ("Timing", timing_line(summary, plan) + garbled),
-        *((MODEL_NAMES[model], belief_line(belief)) for model, belief in beliefs.items()),
+        *(
+            (MODEL_NAMES[model], belief_line(belief))
+            for model, belief in beliefs.items()
+            if belief_line(belief)
+        ),
         ("Recording", summary["recording"]),
     ]
     return "\n".join(f"{label:<10} {text}" for label, text in rows)

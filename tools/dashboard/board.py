@@ -4,7 +4,7 @@ from typing import Any
 
 from ...config.conditions import settings
 from ...config.protocol import Protocol
-from ...rt.live.names import BELIEFS, MODELS, PREDICTED
+from ...rt.live.names import BELIEFS, MODELS, PERCEIVED, PERCEPTION, PREDICTED
 from ...rt.servo.explain import PAUSES
 from ...rt.stream.messages import Message, is_notable
 from ..words import BAND_SDS, STATES
@@ -19,6 +19,7 @@ PLAIN = {  # measures that no model predicts, with their units
     "hand_deg": "degrees",
     "peak_speed_m_s": "m/s",
 }
+JUDGED = ("level", "discrepancy", "pointing_error")  # of the perception tasks
 SOURCES = {
     "simulated": "Simulated data",
     "mouse": "Simulated robot, moved by a mouse",
@@ -38,6 +39,7 @@ class Board:
         known = [*session.get("prior_trials", []), *session["trials"]]
         used = (k for k in SIZES if any(self._schedule.get(k, ())) or any(row[k] for row in known))
         self._size = next(used, "gain_n_s_m")
+        self._models = MODELS if session["protocol"]["steps"] else (PERCEPTION,)
         self.points: list[Message] = []  # one for each attempt, once all its results are in
         self._log: list[Message] = []
         self._results: dict[tuple[int, int], dict[str, Message]] = {}
@@ -53,7 +55,7 @@ class Board:
         if topic in ("trial", "belief"):
             results = self._results.setdefault(key := (message["trial"], message["attempt"]), {})
             results[message.get("model", "row")] = message
-            if results.keys() >= {"row", *MODELS}:
+            if results.keys() >= {"row", *self._models}:
                 self.points.append(self._point(self._results.pop(key)))
         elif topic == "health":
             self._health = message
@@ -78,7 +80,9 @@ class Board:
         }
 
     def _measures(self) -> list[str]:
-        """The three that say most about this protocol."""
+        """The three that say most about this protocol, and its beliefs."""
+        if PERCEPTION in self._models:
+            return [*JUDGED, *PERCEIVED]
         protocol = Protocol.model_validate(self._session["protocol"])
         steps = {step.kind for step in protocol.steps}
         fields = {each.perturbation.field.kind for each in settings(protocol)}
@@ -87,7 +91,8 @@ class Board:
             "proprio_bias": "localise_hand" not in steps,
             "adaptation_index": "channel" not in fields,
         }
-        return [measure for measure in (*PREDICTED, *PLAIN) if not lacks.get(measure)][:3]
+        shown = [measure for measure in (*PREDICTED, *PLAIN) if not lacks.get(measure)]
+        return [*shown[:3], *BELIEFS]
 
     def rig(self) -> Message:
         """The part of the page that is not plots. It changes a few times a second at most."""
@@ -124,8 +129,10 @@ class Board:
             "marks": [_mm([row[f"{at}_x_m"], row[f"{at}_y_m"]]) for at in ("start", "target")],
             "path_x": _mm(row.get("path_x_m", [])),
             "path_y": _mm(row.get("path_y_m", [])),
-            "evidence": results["bayesian"]["log_likelihood"] - results["mle"]["log_likelihood"],
         }
+        if PERCEPTION in results:
+            return point | _perceived(row, results[PERCEPTION])
+        point["evidence"] = results["bayesian"]["log_likelihood"] - results["mle"]["log_likelihood"]
         for measure in PREDICTED:
             point[measure] = _mm(row[f"{measure}_m"])
             for model in MODELS:
@@ -137,6 +144,36 @@ class Board:
                 point[f"{model}_{name}_low"] = mean - BAND_SDS * sd
                 point[f"{model}_{name}_high"] = mean + BAND_SDS * sd
         return point
+
+
+def _perceived(row: Message, belief: Message) -> Message:
+    first, second = row["stimulus_1_m"], row["stimulus_2_m"]
+    pointed = [
+        row[f"estimate_{n}_m"] - row[f"stimulus_{n}_m"]
+        for n in "12"
+        if row[f"estimate_{n}_m"] is not None
+    ]
+    point = {
+        "shade": row["reliability"] or "hand",
+        "level": _mm(row["level_m"]),
+        "discrepancy": _mm(second - first)
+        if None not in (first, second) and not row["staircase"]
+        else None,
+        "pointing_error": _mm(pointed[0]) if pointed else None,
+    }
+    for name, unit in PERCEIVED.items():
+        mean, sd = (
+            belief[key] and belief[key] * (1000 if unit else 1)
+            for key in (name + unit, f"{name}_sd{unit}")
+        )
+        if mean is not None:
+            low, high = mean - BAND_SDS * sd, mean + BAND_SDS * sd
+            point |= {
+                name: mean,
+                f"{name}_low": low if name == "shift" else max(low, 0),
+                f"{name}_high": high if unit else min(high, 1),
+            }
+    return point
 
 
 def _mm(metres: Any) -> Any:

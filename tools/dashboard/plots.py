@@ -14,18 +14,21 @@ from bokeh.models import (
 )
 from bokeh.palettes import Viridis256
 from bokeh.plotting import figure
+from bokeh.transform import factor_cmap
 
-from ...rt.live.names import BELIEFS, MODELS, PREDICTED
-from .board import PLAIN
+from ...rt.live.names import BELIEFS, MODELS, PERCEIVED, PREDICTED
+from .board import JUDGED, PLAIN
 
 INK, MUTED, GRID, SCHEDULE = "#1c2733", "#5b6875", "#edf0f3", "#e6ebf0"
 LOOKS = {"bayesian": ("#0072b2", "solid"), "mle": ("#d55e00", "dashed")}  # apart even in grey
+SHADES = {"hand": INK, "high": "#0072b2", "medium": "#009e73", "low": "#d55e00"}
 FONT = "system-ui, sans-serif"
 
 
 def plots() -> tuple[str, dict[str, str]]:
     """The script that draws them, and a placeholder for each."""
-    columns = ["trial", "evidence", *PREDICTED, *PLAIN]
+    columns = ["trial", "evidence", *PREDICTED, *PLAIN, "shade", *JUDGED]
+    columns += [name + end for name in PERCEIVED for end in ("", "_low", "_high")]
     for model in MODELS:
         columns += [f"{model}_{measure}" for measure in PREDICTED]
         columns += [f"{model}_{name}{end}" for name in BELIEFS for end in ("", "_low", "_high")]
@@ -46,6 +49,7 @@ def plots() -> tuple[str, dict[str, str]]:
             for measure in (*PREDICTED, *PLAIN)
         },
         **{name: _belief(learning, name, trials) for name in BELIEFS},
+        **{name: _judged(learning, name, trials) for name in (*JUDGED, *PERCEIVED)},
     }
     script, places = components(made, wrap_script=False)
     return script, dict(places)
@@ -144,6 +148,19 @@ def _belief(source: Any, name: str, trials: Range1d) -> Any:
         own = f"{model}_{name}"
         plot.varea("trial", f"{own}_low", f"{own}_high", source=source, color=colour, alpha=0.16)
         plot.line("trial", own, source=source, color=colour, line_dash=dash, line_width=2)
+    return plot
+
+
+def _judged(source: Any, name: str, trials: Range1d) -> Any:
+    """Points, and no line, since the conditions take turns."""
+    y_range = Range1d(0, 1) if name == "p_common" else DataRange1d()
+    plot = _by_trial("probability" if name == "p_common" else "mm", trials, y_range, 14)
+    colour = factor_cmap("shade", [*SHADES.values()], [*SHADES])
+    if name in PERCEIVED:
+        plot.segment(
+            "trial", f"{name}_low", "trial", f"{name}_high", source=source, color=colour, alpha=0.12
+        )
+    plot.scatter("trial", name, source=source, size=4, color=colour, line_color=None)
     return plot
 
 

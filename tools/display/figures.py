@@ -10,8 +10,8 @@ WHITE, GREY, DIM = "#ffffff", "#a0a0a0", "#686868"
 TARGET = "#f0e442"
 SPEEDS = {"slow": "#56b4e9", "good": "#2fc98f", "fast": "#ff7033"}  # apart for colour-blind eyes
 INTERLUDES = ("instructions", "break")
-CENTRED = (*INTERLUDES, "paused", "notice", "done")
-POINTER_M = 0.003
+CENTRED = (*INTERLUDES, "paused", "notice", "choose", "done")
+POINTER_M, FELT_M = 0.003, 0.03
 
 
 class Disc(NamedTuple):
@@ -44,6 +44,7 @@ def scenery(scene: Scene, look: Look, now_ns: int) -> list[Figure]:
         figures.append(Disc(complex(*scene.start_m), look.cursor_radius_m + 0.005, GREY, True))
     if scene.target_m:
         figures.append(Disc(complex(*scene.target_m), look.target_radius_m, colour or TARGET))
+    figures += [Disc(complex(*dot_m), look.dot_radius_m, WHITE) for dot_m in scene.dots_m]
     return figures
 
 
@@ -57,9 +58,11 @@ def hand(scene: Scene, look: Look, hand_m: complex) -> list[Figure]:
     return []
 
 
-def pointer(scene: Scene, mouse_m: complex | None) -> list[Figure]:
+def pointer(scene: Scene, mouse_m: complex | None, hand_m: complex) -> list[Figure]:
     """The mouse rig's stand-in for feeling one's own limbs."""
     ring: list[Figure] = [] if mouse_m is None else [Disc(mouse_m, POINTER_M, GREY, True)]
+    if scene.feels:
+        return [Disc(hand_m, FELT_M, DIM, True)]
     if scene.cue in INTERLUDES:
         return [*ring, Words("Click to go on", DIM, None, at_top=True)]
     return ring if scene.cue in ("hold", *POINTING) else []

@@ -11,6 +11,7 @@ import pygame
 from ...config.protocol import Look
 from ...config.rig import Rig
 from ...config.scene import Scene
+from ...config.tasks import ODD_OF
 from ...rt.session.children import Child
 from ...rt.session.operator import KEYS
 from ...rt.stream.sockets import Socket, has_message
@@ -19,6 +20,9 @@ from .window import Window
 
 REPORT_NS = 50_000_000
 STALE_NS = 100_000_000  # a cursor that stood still would be a lie about the hand
+
+ARROWS = {pygame.K_LEFT: 0, pygame.K_RIGHT: 1}
+DIGITS = {first + place: place for first in (pygame.K_1, pygame.K_KP1) for place in range(ODD_OF)}
 
 Answers = list[tuple[str, Any]]
 
@@ -46,7 +50,7 @@ class Show:
         now_ns, scene = time.monotonic_ns(), self._scene
         is_fresh = now_ns - self._sampled_ns < STALE_NS
         hand = figures.hand(scene, self._look, self._hand_m) if is_fresh else []
-        pointer = figures.pointer(scene, self._mouse_m) if self._has_mouse else []
+        pointer = figures.pointer(scene, self._mouse_m, self._hand_m) if self._has_mouse else []
         self._window.show(figures.scenery(scene, self._look, now_ns) + pointer + hand)
         return answers + self._report(scene, time.monotonic_ns(), bool(hand))
 
@@ -93,6 +97,12 @@ class Show:
                 answers.append(("key", {"action": "stop"}))
             elif event.type == pygame.KEYDOWN and (action := KEYS.get(event.unicode.lower())):
                 answers.append(("key", {"action": action}))
+            elif event.type == pygame.KEYDOWN and self._scene and self._scene.question:
+                keys = DIGITS if self._scene.question == "odd" else ARROWS
+                if event.key in keys:
+                    answers.append(
+                        ("choice", {"trial": self._scene.trial, "choice": keys[event.key]})
+                    )
             elif event.type in (pygame.WINDOWMINIMIZED, pygame.WINDOWRESTORED):
                 self._is_minimised = event.type == pygame.WINDOWMINIMIZED
             elif event.type == pygame.WINDOWEXPOSED:

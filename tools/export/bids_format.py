@@ -109,7 +109,7 @@ def _write_events(parts: Sequence[Recording], stem: Path) -> None:
 
 
 def _points(session: Message) -> list[str]:
-    return ["fingertip"] * (len(session["protocol"]["steps"]) > 1) + ["handle"]
+    return ["fingertip"] * (len(session["protocol"]["steps"]) != 1) + ["handle"]
 
 
 def _stem(session: Message, point: str) -> str:

@@ -60,7 +60,7 @@ def _paragraph(sessions: Sequence[Session]) -> str:
         [
             WHO[about["source"]].format(_people(len(sessions))),
             _apparatus(about),
-            _reach(protocol),
+            _reach(protocol) if protocol.steps else _sensing(protocol),
             *map(_localisation, protocol.steps[1:]),
             f"The blocks were: {blocks}.",
             f"Trials attempted: {done[0]}{f' to {done[-1]}' * (done[-1] > done[0])} each.",
@@ -84,6 +84,16 @@ def _reach(protocol: Protocol) -> str:
     )
 
 
+def _sensing(protocol: Protocol) -> str:
+    look = protocol.display
+    return (
+        "The robot placed the unseen hand, and brought it back after each interval. The visual cue "
+        f"was a cloud of {look.cloud_dots} dots, whose SD was "
+        f"{', '.join(f'{1e3 * sd_m:g}' for sd_m in look.cloud_sds_m)} mm at high, medium and low "
+        "reliability. The other hand pointed, or pressed a key."
+    )
+
+
 def _localisation(step: Step) -> str:
     if isinstance(step, LocaliseHand):
         return (
@@ -100,6 +110,8 @@ def _localisation(step: Step) -> str:
 def _block(protocol: Protocol, block: Block) -> str:
     words = f"'{block.name}', {'up to ' * bool(block.until)}{block.length * block.repeats} "
     words += "practice trials" if block.practice else "trials"
+    if block.step:
+        return f"{words}: {block.step.words()}"
     kinds = {setting(protocol, block, own).perturbation: 0 for own in block.conditions or (block,)}
     if len(kinds) > 4:
         words += f" with {len(kinds)} different perturbations"

@@ -35,7 +35,10 @@ def section(sessions: Sequence[Session], workers: Workers, suffix: str) -> Secti
         paths = [session.path.absolute() for session in recorded]
         about_s = S_PER_BYTE * sum(path.stat().st_size for path in paths)
         ticks = workers.each(_read_ticks, paths, "Reading", about_s)
-        parts += [_timing(recorded, ticks), _forces(recorded, ticks)]
+        parts += [
+            _timing(recorded, ticks),
+            *[_forces(recorded, ticks)] * any(each.field_n for each in ticks),
+        ]
         return Section("The sessions", parts, [line for each in ticks for line in each.shortfalls])
     return Section("The sessions", [*parts, "Hand paths, timing and forces need recordings."])
 

@@ -1,25 +1,26 @@
-"""`report`: which sections a set of sessions gets. It is also the call for Python."""
+"""`report`: each group's sections, on one page. It is also the call for Python."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...config.protocol import Analysis
-from ..analysis.fits import known_models
-from ..analysis.reading import OURS, Dialect, Files, notes_of
-from ..analysis.series import in_groups, read_people
-from ..analysis.shifts import shifts
+from ..analysis.fits import USUAL_LEARNERS, is_perception, known_models
+from ..analysis.reading import OURS, Dialect, Files, Session, notes_of
 from ..analysis.workers import ALL_CORES, Workers
-from . import biases, document, learning, methods, quality
+from . import document
+from .document import Section
 
 AS_PLANNED = Analysis()
-TESTS = (
-    "Each participant's mean in '{after}' was compared with that in '{before}' by paired t-tests."
-)
-FITS = (
-    "The models ({}) were fitted to the trial means by least squares, and to each participant by "
-    "the exact likelihood with weak priors."
-)
+
+
+class Contents(NamedTuple):
+    sessions: list[Session]
+    # Given the ending for its figures' names, each group makes its sections and its statistics.
+    groups: dict[str, Callable[[str], tuple[list[Section], dict[str, Any]]]]
+    last_sections: Sequence[Section] = ()
+    statistics: dict[str, Any] = {}  # noqa: RUF012
 
 
 def report(
@@ -32,48 +33,74 @@ def report(
 ) -> dict[str, Any]:
     """Returns the page's statistics."""
     document.require_place(out := Path(out))
-    models, everyone = known_models(models), read_people(files, dialect)
-    groups, (first, series) = in_groups(everyone), everyone[0]
-    shifted = {name: shifts(people, asked) for name, people in groups.items()}
-    sections: list[document.Section] = []
-    summaries = []
+    if is_perception(files, models := known_models(models), dialect):
+        sessions, groups, last, statistics = _on_perception(files, models, dialect, workers)
+    else:
+        sessions, groups, last, statistics = _on_adaptation(
+            files, models or USUAL_LEARNERS, asked, dialect, workers
+        )
+    sections, summaries, names = [], [], {session.name for session in sessions}
     with document.styled():
-        for number, (name, people) in enumerate(groups.items(), 1):
-            own, sessions = shifted[name], [person.session for person in people]
+        for number, (group, make) in enumerate(groups.items(), 1):
             suffix, prefix = (
-                (f"-{number}", f"{name or 'unnamed'}: ") if len(groups) > 1 else ("", "")
+                (f"-{number}", f"{group or 'unnamed'}: ") if len(groups) > 1 else ("", "")
             )
-            curves, explained = learning.curves(people, models, workers, suffix)
-            comparison, fits = learning.comparison(people, models, workers)
-            analysis = [TESTS.format(**dict(own.analysis))] * bool(biases.tests(own))
-            analysis += [FITS.format(", ".join(models))] * bool(fits)
+            own, summary = make(suffix)
             sections += [
-                document.Section(prefix + title, parts, [prefix + line for line in findings])
-                for title, parts, findings in (
-                    biases.section(own, series.unit, suffix, is_tail_planned=not asked.tail),
-                    curves,
-                    comparison,
-                    quality.section(sessions, workers, suffix),
-                    methods.section(sessions, analysis),
-                )
+                Section(prefix + s.title, s.parts, [prefix + f for f in s.findings]) for s in own
             ]
-            summaries.append(
-                {"group": name, "participants": own.names, **dict(own.analysis)}
-                | {"tests": biases.tests(own), "excluded": own.outliers}
-                | {"tests_after_exclusion": biases.tests(own, own.outliers)}
-                | {"explained": explained, "fits": [fit.as_dict() for fit in fits]}
-            )
-        sections += [biases.between(shifted, series.unit)] if len(groups) > 1 else []
-        who = f"{len(everyone)} participants" if len(everyone) > 1 else f"participant {first.name}"
-        title = f"{', '.join(filter(None, groups)) or 'Report'}: {who}"
-        notes = notes_of(person.session for person in everyone)
-        figures = document.write(out, title, first.source, sections, notes)
-    findings = [line for section in sections for line in section.findings]
-    written = {"report": str(out), "figures": [*map(str, figures)], "source": first.source}
-    return written | {
-        "unit": series.unit,
+            summaries.append({"group": group} | summary)
+        who = f"{len(names)} participants" if len(names) > 1 else f"participant {sessions[0].name}"
+        title, source = f"{', '.join(filter(None, groups)) or 'Report'}: {who}", sessions[0].source
+        figures = document.write(
+            out, title, source, [*sections, *last], notes := notes_of(sessions)
+        )
+    return statistics | {
+        "report": str(out),
+        "figures": [*map(str, figures)],
+        "source": source,
         "groups": summaries,
-        "between_groups": biases.differences(shifted),
-        "findings": findings,
+        "findings": [line for section in (*sections, *last) for line in section.findings],
         "notes": notes,
     }
+
+
+def _on_adaptation(
+    files: Files, models: Sequence[str], asked: Analysis, dialect: Dialect, workers: Workers
+) -> Contents:
+    from ..analysis.adaptation.series import in_groups, read_people
+    from ..analysis.adaptation.shifts import shifts
+    from .adaptation import biases, sections
+
+    groups = in_groups(everyone := read_people(files, dialect))
+    shifted, unit = (
+        {name: shifts(people, asked) for name, people in groups.items()},
+        everyone[0].series.unit,
+    )
+    return Contents(
+        [person.session for person in everyone],
+        {
+            name: partial(sections.of_group, people, shifted[name], not asked.tail, models, workers)
+            for name, people in groups.items()
+        },
+        [biases.between(shifted, unit)] if len(groups) > 1 else [],
+        {"unit": unit, "between_groups": biases.differences(shifted)},
+    )
+
+
+def _on_perception(
+    files: Files, models: Sequence[str], dialect: Dialect, workers: Workers
+) -> Contents:
+    from ..analysis.perception.judgements import Judge, read_judges
+    from .perception import sections
+
+    groups: dict[str, list[Judge]] = {}
+    for judge in (everyone := read_judges(files, dialect)):
+        groups.setdefault(judge.session.group, []).append(judge)
+    return Contents(
+        [session for judge in everyone for session in judge.sessions],
+        {
+            name: partial(sections.of_group, judges, models, workers)
+            for name, judges in groups.items()
+        },
+    )

@@ -202,7 +202,7 @@ function start() {
   document.onkeydown = ({ key, target }) => {
     if (target !== element("place") && (key === "ArrowLeft" || key === "ArrowRight")) stepBy(key === "ArrowLeft" ? -1 : 1);
   };
-  showMeasures(["reach_error", "visual_bias", "proprio_bias"]);
+  showMeasures(["reach_error", "visual_bias", "proprio_bias", "r_y", "r_v", "r_p"]);
   setInterval(drawAge, 100);
   connect();
 }

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...config.conditions import DEFAULT_DISTANCE_M, Perturbation
-from ...estimators.adaptation.models import PROPRIO, VISUAL, Series
-from ...estimators.adaptation.tracker import MEASURES, Observation
-from ...estimators.reach import MIN_SPEED_M_S
-from ...rt.live.trial_row import observation, planned_columns
-from ...rt.stream.messages import Message
-from .reading import OURS, Dialect, Files, Layout, Session, read_files
-from .sample import as_sample, require_each_person_once
+from ....config.conditions import DEFAULT_DISTANCE_M, Perturbation
+from ....estimators.adaptation.models import PROPRIO, VISUAL, Series
+from ....estimators.adaptation.tracker import MEASURES, Observation
+from ....estimators.reach import MIN_SPEED_M_S
+from ....rt.live.trial_row import observation, planned_columns
+from ....rt.stream.messages import Message
+from ..reading import OURS, Dialect, Files, Layout, Session, read_files
+from ..sample import as_sample, require_each_person_once
 from .tidying import AHEAD, IN_DEGREES, SIZES, WORDS, tidied
 
 USUAL: Message = {
@@ -100,6 +100,8 @@ def _in_degrees(row: Message) -> Observation:
 
 def _person(session: Session) -> Person:
     metres, degrees = (any(map(session.has, names)) for names in (MEASURES, IN_DEGREES.values()))
+    if any(row.get("task") for row in session.rows[:1]):
+        raise session.error("holds perception tasks, not reaches. Analyse the two apart.")
     if not (metres or degrees):
         names = ", ".join((*MEASURES[::-1], *IN_DEGREES.values()))
         raise session.error(

@@ -5,19 +5,27 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...config.struct import Floats
-from ...estimators.adaptation.models import PROPRIO, REACH, RECALIBRATING, VISUAL, GroupMean, person
-from ...estimators.adaptation.tracker import MEASURES
-from ...estimators.fitting.comparison import compare
-from ...estimators.fitting.fit import Fit
-from ..analysis import tables
-from ..analysis.fits import MIN_TRIALS, Method, fit_people, measured_trials
-from ..analysis.series import Person
-from ..analysis.workers import Workers
-from ..plots.colours import GREY, SERIES
-from ..words import MODEL_NAMES, UNIT_WORDS, UNITS
+from ....config.struct import Floats
+from ....estimators.adaptation.models import (
+    PROPRIO,
+    REACH,
+    RECALIBRATING,
+    VISUAL,
+    GroupMean,
+    person,
+)
+from ....estimators.adaptation.tracker import MEASURES
+from ....estimators.fitting.fit import Fit
+from ...analysis import tables
+from ...analysis.adaptation.fitting import fit_people, measured_trials
+from ...analysis.adaptation.series import Person
+from ...analysis.method import MIN_TRIALS, Method
+from ...analysis.workers import Workers
+from ...plots.colours import GREY, SERIES
+from ...words import MODEL_NAMES, UNIT_WORDS, UNITS
+from .. import comparing
+from ..document import Part, Picture, Section
 from .biases import label
-from .document import Part, Picture, Section
 
 PANELS = (REACH, VISUAL, PROPRIO)
 
@@ -75,23 +83,13 @@ def comparison(
     if not (people := [each for each in people if each.session.name not in short]):
         return Section("Models", told, told), []
     fits = fit_people(people, models, Method(), workers)
-    comparisons, symbol = compare(fits), {"m": "metres", "deg": "degrees"}[people[0].series.unit]
-    parts: list[Part] = [
+    method = (
         "Each participant's trials were fitted by the exact likelihood, with weak priors. The "
-        f"prediction error is the RMS of each measure given all before it, in {symbol}.",
-        *map(tables.standing_table, comparisons),
-        tables.score_table(fits, comparisons),
-        *(tables.estimate_table(model, fits) for model in models),
-    ]
-    findings = [
-        f"Best by AIC: {best.model}, by {second.aic - best.aic:.1f} over {second.model}, and for "
-        f"{best.wins_by_aic} of {len(each.best)} singly."
-        for each in comparisons
-        if len(each.standings) > 1 and any(series.sizes.any() for _, series in people)
-        for best, second in [each.standings[:2]]
-    ]
-    findings += [f"{f.participant}: {f.model} {tables.FAILED}." for f in fits if not f.converged]
-    return Section("Models", parts, findings + told), fits
+        "prediction error is the RMS of each measure given all before it, in "
+        f"{'metres' if people[0].series.unit == 'm' else 'degrees'}."
+    )
+    section = comparing.section(fits, method, any(series.sizes.any() for _, series in people))
+    return section._replace(findings=[*section.findings, *told]), fits
 
 
 def _explained(means: Floats, line: Floats) -> dict[str, float]:

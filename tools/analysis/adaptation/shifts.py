@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...config.errors import suggestion
-from ...config.loader import validate
-from ...config.protocol import Analysis
-from ...config.struct import Floats
-from ...estimators.adaptation.models import PROPRIO, REACH, VISUAL, Series
-from ...estimators.adaptation.tracker import MEASURES
-from ...estimators.statistics import outlying
-from ...rt.stream.messages import Message
-from .reading import Session
+from ....config.errors import suggestion
+from ....config.loader import validate
+from ....config.protocol import Analysis
+from ....config.struct import Floats
+from ....estimators.adaptation.models import PROPRIO, REACH, VISUAL, Series
+from ....estimators.adaptation.tracker import MEASURES
+from ....estimators.statistics import outlying
+from ....rt.stream.messages import Message
+from ..reading import Session
 from .series import Person
 from .tidying import AHEAD
 

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...config.struct import Floats
-from ...estimators.adaptation.models import REACH
-from ...estimators.statistics import TTest, paired, welch
-from ..analysis.shifts import LATERAL, SIGNS, Shifts
-from ..analysis.tables import Table
-from ..analysis.tidying import AHEAD
-from ..plots.colours import BLUE, GREY, ORANGE
-from ..words import UNIT_WORDS, UNITS, in_words, sized
-from .document import Part, Picture, Section
+from ....config.struct import Floats
+from ....estimators.adaptation.models import REACH
+from ....estimators.statistics import TTest, paired, welch
+from ...analysis.adaptation.shifts import LATERAL, SIGNS, Shifts
+from ...analysis.adaptation.tidying import AHEAD
+from ...analysis.tables import Table
+from ...plots.colours import BLUE, GREY, ORANGE
+from ...words import UNIT_WORDS, UNITS, in_words, sized
+from ..document import Part, Picture, Section
 
 HEADER = ("measure", "n", "shift", "95% interval", "t", "df", "d", "p, two-sided")
 

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...config.errors import InputError
-from ...config.protocol import Analysis, Protocol
-from ...config.struct import Floats
-from ...estimators.adaptation.models import M_PER_UNIT, REACH
-from ...estimators.adaptation.tracker import MEASURES
-from ...estimators.statistics import paired
+from ....config.errors import InputError
+from ....config.protocol import Analysis, Protocol
+from ....config.struct import Floats
+from ....estimators.adaptation.models import M_PER_UNIT, REACH
+from ....estimators.adaptation.tracker import MEASURES
+from ....estimators.statistics import paired
+from ..workers import ALL_CORES, Workers
 from .design import Design
 from .population import Crowd
 from .shifts import LATERAL, SIGNS, guessed, trials_in
-from .workers import ALL_CORES, Workers
 
 TRIALS_A_BATCH = 250_000  # of all its people together
 MAX_TRIALS = 2_000_000_000
@@ -91,7 +91,7 @@ def _shifts(
 ) -> Floats:
     (first, count), unmoved = batch, crowd.population.model_copy(update={"shift_m_per_gain": 0.0})
     design, rng = Design.of(protocol, seed + first), np.random.default_rng([seed, first])
-    _, measured = design.perform(Crowd("none", unmoved) if effect else crowd, count, rng)
+    _, measured = (Crowd("none", unmoved) if effect else crowd).perform(design, count, rng)
     weights = np.isfinite(measured[0]).astype(float)
     np.nan_to_num(measured, copy=False)
     shifts: Floats = np.zeros((count, len(MEASURES)))

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...config.errors import suggestion
-from ...config.fields import FIELDS, ramp
-from ...config.protocol import MAX_TRIALS
-from ...estimators.adaptation.models import PROPRIO, REACH, VISUAL
-from ...estimators.adaptation.tracker import MEASURES
-from ...rt.stream.messages import Message
-from .reading import Session
+from ....config.errors import suggestion
+from ....config.fields import FIELDS, ramp
+from ....config.protocol import MAX_TRIALS
+from ....estimators.adaptation.models import PROPRIO, REACH, VISUAL
+from ....estimators.adaptation.tracker import MEASURES
+from ....rt.stream.messages import Message
+from ..reading import Session
 
 AHEAD = {VISUAL: "visual_bias_y_m", PROPRIO: "proprio_bias_y_m"}
 IN_DEGREES = {REACH: "hand_deg", PROPRIO: "localisation_deg"}

@@ -1,0 +1,46 @@
+"""From the rows of reaching trials to the live beliefs of each adaptation model."""
+
+import math
+
+import numpy as np
+
+from ...config.adaptation import Assumptions
+from ...estimators.adaptation.bank import Bank, Verdict
+from ...estimators.adaptation.tracker import Observation
+from ...estimators.reach import MIN_SPEED_M_S
+from ..stream.messages import Message
+from .names import BELIEFS, MODELS, PREDICTED
+from .progress import Progress
+from .trial_row import added_by_cursor_m, observation
+
+
+class Adapting:
+    def __init__(self, assumed: Assumptions) -> None:
+        self._models = {model: Bank(model, assumed) for model in MODELS}
+        self._progress = Progress(assumed)
+
+    def update(self, row: Message) -> tuple[Message, dict[str, Message]]:
+        """More columns for the row, and each model's belief."""
+        if has_reached := bool(row["peak_speed_m_s"] >= MIN_SPEED_M_S):
+            trial = np.array([observation(row)])
+            for bank in (*self._models.values(), self._progress.bank):
+                bank.update(trial)
+        offset_m = added_by_cursor_m(row) if row["rotation_deg"] or row["cursor_shift_m"] else 0.0
+        columns = {"adapted_share": self._progress.share(row["gain_n_s_m"], offset_m)}
+        beliefs = {model: _belief(bank.verdict) for model, bank in self._models.items()}
+        columns |= beliefs[MODELS[0]]
+        for model, bank in self._models.items():
+            beliefs[model]["log_likelihood"] = float(bank.verdict.log_likelihood)
+            for name, value_m in zip(PREDICTED, bank.verdict.predicted_m.tolist(), strict=True):
+                is_known = has_reached and math.isfinite(value_m) and row[f"{name}_m"] is not None
+                beliefs[model][f"predicted_{name}_m"] = value_m if is_known else None
+        return columns, beliefs
+
+
+def load_compiled_code() -> None:
+    Bank(MODELS[0], Assumptions(scatter=0.0)).update(np.zeros(1, Observation.dtype))
+
+
+def _belief(verdict: Verdict) -> Message:
+    names = [f"{name}{unit}" for unit in ("_m", "_sd_m") for name in BELIEFS]
+    return dict(zip(names, verdict.belief_m.tolist() + verdict.belief_sd_m.tolist(), strict=True))

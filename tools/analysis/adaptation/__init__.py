@@ -1,0 +1,1 @@
+"""Reaches and localisations, for the adaptation models."""

@@ -1,0 +1,1 @@
+"""Judgements of one or two cues, for the perception models."""

@@ -1,0 +1,184 @@
+"""The perception models, fitted to each person."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ....config.errors import InputError
+from ....config.perception import OBSERVERS, PRIORS, RECALIBRATIONS, STRATEGIES
+from ....estimators.fitting.fit import Fit, Problem
+from ....estimators.perception import judgements as kinds
+from ....estimators.perception.curves import conditions, curve_problem
+from ....estimators.perception.judgements import Judgements
+from ....estimators.perception.pairs import ANSWERS, Pairs
+from ....estimators.perception.probes import Probes
+from ....estimators.perception.psychometric import JND_SDS
+from ....estimators.perception.sittings import Sittings
+from ..method import LIKELIHOOD, MIN_TRIALS, Method, call
+from ..workers import Workers
+from .judgements import Judge
+
+ABOUT_S = {"psychometric": 0.02, "fusion": 0.2}  # for one fit; the others take about a second
+CLEARLY = 2.0  # in log-likelihood, by which a rate of guessing must beat the usual one
+NEEDS = {
+    "psychometric": "choices: level with response, or with n_correct and n_total",
+    "fusion": "judgements of two cues",
+    **dict.fromkeys(STRATEGIES, "stimulus_1 and stimulus_2 with estimate_1, estimate_2 or same"),
+    **dict.fromkeys(PRIORS, "judgements of pairs in the phases pre and post"),
+    **dict.fromkeys(
+        RECALIBRATIONS, "pairs in the phase exposure, and single cues in the phase post"
+    ),
+    "oddity": "delta_1 and delta_2 with response",
+}
+
+
+def possible_models(data: Judgements) -> list[str]:
+    pairs, singles = data.of(kinds.PAIR), data.of(kinds.SINGLE)
+    is_exposed = (pairs["phase"] == "exposure").any()
+    judged = pairs[(pairs["phase"] != "exposure") & pairs[ANSWERS].notna().any(axis=1)]
+    has = {
+        "psychometric": len(data.of(kinds.LEVEL, *kinds.CHOICES)),
+        "fusion": len(judged) or len(data.of(kinds.BOTH, kinds.ACROSS)),
+        **dict.fromkeys(STRATEGIES, len(judged)),
+        **dict.fromkeys(PRIORS, {"pre", "post"} <= {*judged["phase"]}),
+        **dict.fromkeys(RECALIBRATIONS, is_exposed and (singles["phase"] == "post").any()),
+        "oddity": len(data.of(kinds.ODDITY)),
+    }
+    return [model for model in OBSERVERS if has[model]]
+
+
+def usual_models(judges: Sequence[Judge]) -> list[str]:
+    """Those that everybody's data allow, and can tell apart."""
+    each, data = [possible_models(judge.data) for judge in judges], judges[0].data
+    idle: list[str] = []
+    if (data.table["phase"] != "").any() or not data.of(kinds.PAIR)[ANSWERS[:2]].count().any():
+        idle = [*STRATEGIES][1:] + ["fusion"] * bool((data.table["phase"] != "").any())
+    if models := [m for m in OBSERVERS if m not in idle and all(m in own for own in each)]:
+        return models
+    raise InputError(
+        f"{judges[0].session.path}: no model suits everybody's data. Name one with --model."
+    )
+
+
+def fit_judges(
+    judges: Sequence[Judge], models: Sequence[str], method: Method, workers: Workers
+) -> list[Fit]:
+    if method.is_squares:
+        raise InputError("Least squares and --group-mean are for the adaptation models.")
+    tasks = [task for judge in judges for model in models for task in _jobs(judge, model, method)]
+    method.require_among([p for problem, _ in tasks for p in problem.parameters])
+    about_s = len(judges) * sum(ABOUT_S.get(model, 1.0) for model in models)
+    return workers.each(call, [job for _, job in tasks], "Fitting", about_s)
+
+
+def _jobs(judge: Judge, model: str, method: Method) -> Iterator[tuple[Problem, Callable[[], Fit]]]:
+    """Any fault in the data is found here, before the work starts."""
+    (session, *_), data = judge
+    labels = {"participant": session.name, "group": session.group, "model": model}
+    if model not in possible_models(data):
+        raise session.error(f"has nothing for {model}, which needs {NEEDS[model]}.")
+    if model == "psychometric":
+        curves, guess = conditions(data), 0.5 * data.table["n_total"].notna().any()
+        for name, counts in curves.items():
+            problem = curve_problem(counts, guess)
+            if (
+                len(curves) == 1
+                and problem.space(method.fix, method.free).free
+                and (fault := _fault(counts))
+            ):
+                raise session.error(f"{fault}.")
+            guesses = (guess, 0.5 - guess) if len(data.of(kinds.LEVEL)) else (0.0,)
+            yield problem, partial(fit_curve, counts, method, guesses, name, labels)
+        return
+    problem = (modelled := _modelled(model, data, method)).problem()
+    if problem.space(method.fix, method.free).free:
+        _require_enough(judge, model, problem)
+    yield problem, partial(fit_model, modelled, method, labels)
+
+
+def fit_curve(
+    counts: pd.DataFrame,
+    method: Method = LIKELIHOOD,
+    guesses: Sequence[float] = (0.0,),
+    condition: str = "",
+    labels: Mapping[str, str] = {},
+) -> Fit:
+    """The first rate of guessing stands, unless another is clearly better."""
+    problems = [curve_problem(counts, guess) for guess in guesses]
+    if problems[0].space(method.fix, method.free).free and (fault := _fault(counts)):
+        found = Fit(failure=fault)
+    else:
+        is_chosen = "guess" in (*method.fix, *method.free)
+        usual, *others = map(method.solve, problems[:1] if is_chosen else problems)
+        least = -np.inf if usual.log_likelihood is None else usual.log_likelihood + CLEARLY
+        found = next((f for f in others if (f.log_likelihood or -np.inf) > least), usual)
+    details: dict[str, object] = {"condition": condition}
+    if found.converged:
+        details |= {
+            "pse": found.parameters["threshold"],
+            "jnd": JND_SDS * found.parameters["sigma"],
+        }
+        details["jnd_interval"] = [JND_SDS * end for end in found.intervals.get("sigma", ())]
+    return replace(found, **labels, about=f"psychometric {condition}", details=details)  # type: ignore[arg-type]
+
+
+def fit_model(
+    modelled: Pairs | Sittings | Probes, method: Method, labels: Mapping[str, str]
+) -> Fit:
+    found, details = method.solve(modelled.problem()), dict[str, object]()
+    if found.converged and isinstance(modelled, Sittings):
+        if skewed := modelled.by_paths(found.parameters):
+            found = method.solve(skewed)
+        details = (
+            {"by_paths": bool(skewed), "shifts": modelled.shifts(found.parameters)}
+            if found.converged
+            else {}
+        )
+    elif (
+        found.converged
+        and isinstance(modelled, Pairs)
+        and labels["model"] == "fusion"
+        and len(modelled.senses.data.of(kinds.BOTH))
+    ):
+        details = {"optimality": modelled.optimality(found)}
+    about = {Sittings: "recalibration", Pairs: "two cues", Probes: "oddity"}[type(modelled)]
+    return replace(found, **labels, about=about, details=details)  # type: ignore[arg-type]
+
+
+def _modelled(model: str, data: Judgements, method: Method) -> Pairs | Sittings | Probes:
+    if model == "oddity":
+        return Probes(data, method.fix)
+    return Sittings(model, data) if model in RECALIBRATIONS else Pairs(model, data)
+
+
+def _fault(counts: pd.DataFrame) -> str | None:
+    yes, total = counts["yes"].sum(), counts["total"].sum()
+    if total < MIN_TRIALS:
+        return f"has too few trials: {total:g}, and a fit needs {MIN_TRIALS}"
+    if yes in (0, total):
+        return (
+            f"the response is constant ({int(yes > 0)}), so the threshold is not among the levels"
+        )
+    return "has only one level" if len(counts) < 2 else None
+
+
+def _require_enough(judge: Judge, model: str, problem: Problem) -> None:
+    session, data = judge.session, judge.data
+    if problem.measurements < MIN_TRIALS:
+        raise session.error(
+            f"has too few trials for {model}: {problem.measurements}, and a fit needs {MIN_TRIALS}."
+        )
+    for name in ANSWERS[:2]:
+        if data.table[name].count() > 2 and data.table[name].nunique() == 1:
+            raise session.error(f"'{name}' is constant. If it was not measured, leave it empty.")
+    pairs = data.of(kinds.PAIR)
+    if (
+        model in RECALIBRATIONS
+        and (pairs[pairs["phase"] == "exposure"].groupby("sitting")["rank"].nunique() > 1).any()
+    ):
+        raise session.error(
+            "an exposure has several reliabilities. Tell them apart in a column named sitting."
+        )
