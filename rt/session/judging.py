@@ -62,7 +62,7 @@ def _present(
     hand_m = session.hand_m[0] if has_hand else None
     cloud_m = interval.cloud_at_m(hand_m)
     cloud = () if cloud_m is None else _cloud(session, draw, (cloud_m, task.y_m), dots)
-    text = session.words("sense") if has_hand else ""
+    text = "" if cloud else session.words("sense")  # words would draw the eye from a cloud
     session.show("sense", feels=has_hand, dots_m=cloud, reliability=draw.reliability, text=text)
     outcome = attempt(session, lambda: str(session.wait_until(lambda: False, task.show_s)))
     session.show("relax")

@@ -48,7 +48,7 @@ def assert_refused(done, message):
             "misspelt.toml: blocks[1].trails: unknown key. Did you mean 'trials'?",
         ),
         ("run strong.toml", "300 N·s/m is past the limit"),
-        ("run haith", "neither a file nor a built-in protocol (curl, demo, haith2008"),
+        ("run haith", "neither a file nor a built-in protocol (common-cause, curl, demo"),
         ("run --rig absent.toml", "absent.toml: cannot be read"),
         ("run --out strong.toml/below", "cannot write there"),
         ("run --out /proc", "cannot write there"),
@@ -83,7 +83,10 @@ def test_a_safety_stop_has_status_3_and_says_why(tmp_path):
 
 
 def test_all_compiled_code_also_runs_as_python(tmp_path):
-    (tmp_path / "one.toml").write_text(PROTOCOL.replace("0.15]", "0.03]\nhold_s = 0.1"))
+    one_tracker = "\n[estimators]\nscatter = 0"
+    (tmp_path / "one.toml").write_text(
+        PROTOCOL.replace("0.15]", "0.03]\nhold_s = 0.1") + one_tracker
+    )
     (tmp_path / "rig.toml").write_text("rate_hz = 500\n[linkage]\ndock_m = [0, 0]\n[emulator]")
     options = (
         "one.toml",
@@ -125,7 +128,7 @@ def test_a_ctrl_c_whose_exception_was_lost_still_prevents_the_session(tmp_path):
 import contextlib, signal, sys
 from reachloop.rt.session import bench
 from reachloop.tools.cli.main import main
-def swallow():
+def swallow(*_):
     with contextlib.suppress(KeyboardInterrupt):
         signal.raise_signal(signal.SIGINT)
 bench.load_compiled_code = swallow

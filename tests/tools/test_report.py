@@ -14,20 +14,23 @@ def cohort(out, protocol="haith2008", *options):
 
 
 @pytest.fixture(scope="module")
-def reported(tmp_path_factory):
+def table(tmp_path_factory):
     """Seven people of whom one shifts far more, and a control group."""
     folder = tmp_path_factory.mktemp("report")
     field = cohort(folder / "a", "haith2008", "--seed", 1, "--participants", 7)
     field.loc[(field.participant == "sim03") & (field.trial > 75), "proprio_bias_m"] += 0.06
     control = cohort(folder / "b", "haith2008-control", "--seed", 2, "--participants", 3)
     control["participant"] += "c"
-    table = pd.concat([field.replace({"sim03": HOSTILE}), control])
-    table.to_csv(folder / "all.csv", index=False)
-    return table, json_of("report", folder / "all.csv", "--out", folder / "r.html")
+    return pd.concat([field.replace({"sim03": HOSTILE}), control])
 
 
-def test_the_statistics_are_scipys_on_everyone_and_then_without_the_outlier(reported):
-    table, summary = reported
+@pytest.fixture(scope="module")
+def summary(table, tmp_path_factory):
+    table.to_csv(path := tmp_path_factory.mktemp("report") / "all.csv", index=False)
+    return json_of("report", path, "--model", "single-rate", "--out", path.with_name("r.html"))
+
+
+def test_the_statistics_are_scipys_on_everyone_and_then_without_the_outlier(table, summary):
     field, control = summary["groups"]
     assert (field["excluded"], control["group"]) == ([HOSTILE], "haith2008-control")
     for key, rows in (
@@ -46,17 +49,17 @@ def test_the_statistics_are_scipys_on_everyone_and_then_without_the_outlier(repo
         assert field[key][0]["p_one_tailed"] == pytest.approx(field[key][0]["p"] / 2)
 
 
-def test_the_control_is_subtracted_by_welchs_test(reported):
-    means = reported[0].pivot_table("visual_bias_m", ["protocol", "participant"], "block")
+def test_the_control_is_subtracted_by_welchs_test(table, summary):
+    means = table.pivot_table("visual_bias_m", ["protocol", "participant"], "block")
     shifts = means.adapted - means.baseline
-    ((visual, *_),) = reported[1]["between_groups"].values()
+    ((visual, *_),) = summary["between_groups"].values()
     expected = stats.ttest_ind(shifts["haith2008"], shifts["haith2008-control"], equal_var=False)
     assert (visual["t"], visual["p"]) == pytest.approx(expected)
 
 
-def test_a_bare_table_is_compared_by_its_perturbation_and_dropouts_are_named(reported, tmp_path):
-    lasts = reported[0].participant.map({"sim01": 8, "sim02": 77}).fillna(100)
-    rows = reported[0][(reported[0].protocol == "haith2008") & (reported[0].trial <= lasts)]
+def test_a_bare_table_is_compared_by_its_perturbation_and_dropouts_are_named(table, tmp_path):
+    lasts = table.participant.map({"sim01": 8, "sim02": 77}).fillna(100)
+    rows = table[(table.protocol == "haith2008") & (table.trial <= lasts)]
     rows[["participant", "trial", "gain_n_s_m", "reach_error_m"]].to_csv(
         tmp_path / "t.csv", index=False
     )
@@ -83,9 +86,8 @@ def test_both_models_fit_the_reaches_and_only_the_bayesian_one_the_biases(tmp_pa
         assert explained["mle"][measure] == pytest.approx(0, abs=1e-4)
 
 
-def test_the_page_stands_alone_and_shows_names_as_text(reported, browser):
-    summary, asked = reported[1], []
-    page = browser.new_page()
+def test_the_page_stands_alone_and_shows_names_as_text(summary, browser):
+    page, asked = browser.new_page(), []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(url := Path(summary["report"]).as_uri())
     assert [each for each in asked if not each.startswith("data:")] == [url]
@@ -128,11 +130,9 @@ def test_a_simulated_cohort_goes_through_the_emulator_to_its_report(tmp_path):
         ("b.csv", "would count twice"),
     ],
 )
-def test_bad_input_is_named(reported, tmp_path, options, told):
+def test_bad_input_is_named(table, tmp_path, options, told):
     for name, who in (("a.csv", "sim01"), ("b.csv", "sim02")):
-        rows = (
-            reported[0].query(f"participant == {who!r}").assign(participant="P1", source="measured")
-        )
+        rows = table.query(f"participant == {who!r}").assign(participant="P1", source="measured")
         rows.to_csv(tmp_path / name, index=False)
     done = here("report", "a.csv", *options.split(), cwd=tmp_path)
     assert done.returncode == 2 and told in done.stderr

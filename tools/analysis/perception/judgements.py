@@ -178,7 +178,8 @@ def _levels(session: Session, named: pd.Series) -> list[str]:
 def _degree(table: pd.DataFrame) -> float:
     """Data that could be in degrees are taken to be. Any others set their own scale."""
     sizes = table[["stimulus_1", "stimulus_2", "delta_1", "delta_2"]].to_numpy()
-    spread = float(np.nanstd(sizes)) if np.isfinite(sizes).any() else 0.0
+    sizes = sizes[np.isfinite(sizes)]
+    spread = float(sizes.clip(*np.percentile(sizes, [5, 95])).std()) if len(sizes) else 0.0
     return (
         1.0
         if not spread or LIKE_DEGREES[0] <= spread <= LIKE_DEGREES[1]
