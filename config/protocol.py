@@ -1,6 +1,6 @@
 """A protocol: the steps of a trial, and the blocks in which trials come."""
 
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
@@ -23,6 +23,7 @@ Failure = Literal[
     "out_of_range",
     "paused",
 ]
+UNANSWERED = ("no_answer", "unsettled", "out_of_range", "paused")
 
 
 class Retries(Section):
@@ -120,6 +121,17 @@ class Protocol(Section):
         return (Analysis(before=first, after=last) if first != last else Analysis()).under(
             self.analysis
         )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tasks_repeat_what_was_not_answered(cls, given: Any) -> Any:
+        if (
+            isinstance(given, dict)
+            and not given.get("steps")
+            and isinstance(own := given.get("retries", {}), dict)
+        ):
+            return given | {"retries": {"outcomes": UNANSWERED} | own}
+        return given
 
     @field_validator("steps")
     @classmethod

@@ -1,12 +1,8 @@
-"""Oddity as a problem to fit. Trials with one cue give its noise, and those with two the prior."""
-
-from collections.abc import Mapping
+"""Oddity as a problem to fit. One cue alone tells of its noise, and two of the prior."""
 
 import numpy as np
-import pandas as pd
 
 from ..fitting.fit import Problem
-from ..fitting.likelihood import most_probable
 from ..fitting.parameters import Parameter, Scale, Values
 from .judgements import LAPSE, ODDITY, Judgements, share, tallied
 from .oddity import Viewer, alone, rates
@@ -18,34 +14,27 @@ USUAL_PRIOR_DEG = 20.0
 
 
 class Probes:
-    def __init__(self, data: Judgements, fixed: Mapping[str, float]) -> None:
-        self._data, self._fixed = data, fixed
+    def __init__(self, data: Judgements) -> None:
+        self._data = data
         self.counts = tallied(
             data.of(ODDITY), ["rank", "standard", "stimuli", "delta_1", "delta_2"]
         )
-
-    def problem(self) -> Problem:
-        has_one = self.counts[["delta_1", "delta_2"]].isna().any(axis=1)
-        measured: Values = {}
-        if has_one.any():
-            first = self._problem(self.counts[has_one], {})
-            measured = most_probable(first, first.space(self._fixed, ())).parameters
-        return self._problem(self.counts, measured)
 
     def viewer(self, values: Values, rank: int, standard: float, stimuli: float) -> Viewer:
         sigmas = values.get("sigma_1", 1.0), values.get(self._data.named("sigma_2", rank), 1.0)
         prior = values.get("p_common", 1.0), values["sigma_prior"]
         return Viewer(*sigmas, *prior, values["beta"], np.nan_to_num(standard), int(stimuli))
 
-    def _problem(self, counts: pd.DataFrame, measured: Values) -> Problem:
-        data, ranks = self._data, np.unique(counts["rank"][counts["delta_2"].notna()])
+    def problem(self) -> Problem:
+        data, counts = self._data, self.counts
+        ranks = np.unique(counts["rank"][counts["delta_2"].notna()])
         names = ["sigma_1"] * bool(counts["delta_1"].count()) + [
             data.named("sigma_2", r) for r in ranks
         ]
-        parameters = [share("p_common", 0.9)] * bool(
+        parameters = [share("p_common", 0.5)] * bool(
             counts[["delta_1", "delta_2"]].notna().all(axis=1).any()
         )
-        parameters += [data.size(name, 4, measured.get(name)) for name in names]
+        parameters += [data.size(name, 4) for name in names]
         parameters += [
             data.size("sigma_prior", USUAL_PRIOR_DEG, USUAL_PRIOR_DEG * data.degree),
             Parameter("beta", 0.0, 0.02 / data.degree, Scale.LINEAR, held=0.0),

@@ -27,6 +27,7 @@ from .judgements import (
 from .psychometric import choices_log_likelihoods, fused
 
 USUAL_MOTOR_DEG = 1.85  # the mean of Hong, Badde & Landy (2021)
+MOTOR_LOG_SD = 1.0
 FLAT_PRIOR_DEG = 100.0
 
 
@@ -91,11 +92,14 @@ class Senses:
         estimates = data.of(SINGLE, PAIR)[["estimate_1", "estimate_2"]].count().sum()
         if len(data.of(SINGLE, PAIR)):
             flat = FLAT_PRIOR_DEG * data.degree if self._has_phases else None
-            middle = Parameter("mean_prior", 0.0, 30 * data.degree, Scale.LINEAR)
-            own.append(middle if estimates and not flat else middle._replace(held=0.0))
+            middle = Parameter(
+                "mean_prior", centre := self._centre(), 30 * data.degree, Scale.LINEAR
+            )
+            own.append(middle if estimates and not flat else middle._replace(held=centre))
             own.append(data.size("sigma_prior", 25, flat))
         if estimates or len(self._misses):
-            own.append(data.size("sigma_motor", USUAL_MOTOR_DEG, self._motor()))
+            motor = data.size("sigma_motor", USUAL_MOTOR_DEG, self._measured.get("sigma_motor"))
+            own.append(motor._replace(spread=MOTOR_LOG_SD))
         has_choices = table["total"].count() or table["same"].count()
         return [*own, LAPSE, *[LAPSE._replace(name="stray")] * bool(estimates and has_choices)]
 
@@ -107,21 +111,17 @@ class Senses:
             return {"bias": first - second, "offset": second}
         return {"bias": (across["stimulus_2"] - across["stimulus_1"]).mean()} if len(across) else {}
 
+    def _centre(self) -> float:
+        """Of the stimuli, if they do not lie about 0."""
+        places = self.data.of(SINGLE, PAIR)[["stimulus_1", "stimulus_2"]].to_numpy()
+        middle = float(np.nanmedian(places))
+        return middle if abs(middle) > np.nanstd(places) else 0.0
+
     def _noises(self, stem: str, rows: pd.DataFrame) -> list[Parameter]:
         ranks = np.unique(rows["rank"][rows["stimulus_2"].notna()])
         names = [f"{stem}_1"] * bool(rows["stimulus_1"].count())
         names += [self.data.named(f"{stem}_2", rank) for rank in ranks]
         return [self.data.size(name, 4, self._measured.get(name)) for name in names]
-
-    def _motor(self) -> float | None:
-        """Unless it was measured it is the usual one, if the data are in degrees and allow that."""
-        if "sigma_motor" in self._measured or len(self._misses) or self.data.degree != 1:
-            return self._measured.get("sigma_motor")
-        cells = self.data.of(SINGLE, PAIR).groupby(
-            ["rank", "stimulus_1", "stimulus_2"], dropna=False
-        )
-        least = cells[["estimate_1", "estimate_2"]].var().groupby("rank").mean().min().min()
-        return None if least < USUAL_MOTOR_DEG**2 else USUAL_MOTOR_DEG
 
     def read(self, values: Values) -> Sensing:
         def second(stem: str) -> Floats:

@@ -32,10 +32,12 @@ def judge(session: Session, trial: Trial, task: Task, draw: Draw) -> str:
     dots = random.Random(f"{session.plan.seed} cloud {trial.place} {trial.attempt}")
     places: list[tuple[float | None, float | None]] = []
     for interval in shown.intervals:
-        if not (place := _present(session, trial, task, draw, interval, dots)):
+        if session.pauses:
             return "paused"
-        places.append(place)
+        places.append(_present(session, trial, task, draw, interval, dots))
     record(shown.presented([hand_m for hand_m, _ in places], [cloud_m for _, cloud_m in places]))
+    if session.pauses:  # it was still exposure, but the memory of it has faded
+        return "paused"
     outcome = "ok"
     if shown.question:
         outcome = attempt(session, lambda: _choose(session, task, shown))
@@ -51,8 +53,8 @@ def judge(session: Session, trial: Trial, task: Task, draw: Draw) -> str:
 
 def _present(
     session: Session, trial: Trial, task: Task, draw: Draw, interval: Interval, dots: random.Random
-) -> tuple[float | None, float | None] | None:
-    """Returns where the hand and the cloud were, unless a pause cut it short."""
+) -> tuple[float | None, float | None]:
+    """Returns where the hand and the cloud were."""
     has_hand = interval.hand_m is not None
     if interval.hand_m is not None:
         to_m = interval.hand_m, task.y_m
@@ -64,12 +66,12 @@ def _present(
     cloud = () if cloud_m is None else _cloud(session, draw, (cloud_m, task.y_m), dots)
     text = "" if cloud else session.words("sense")  # words would draw the eye from a cloud
     session.show("sense", feels=has_hand, dots_m=cloud, reliability=draw.reliability, text=text)
-    outcome = attempt(session, lambda: str(session.wait_until(lambda: False, task.show_s)))
+    attempt(session, lambda: str(session.wait_until(lambda: False, task.show_s)))
     session.show("relax")
     if has_hand:
         insist(session, lambda: move_hand(session, trial.start_m, task.move_s), MOVE_TRIES)
         insist(session, lambda: let_go(session))
-    return None if outcome == "paused" else (hand_m, cloud_m)
+    return hand_m, cloud_m
 
 
 def _cloud(session: Session, draw: Draw, centre_m: Point, rng: random.Random) -> tuple[Point, ...]:

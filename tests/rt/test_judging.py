@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from harness import changed, command_result, here, json_of, simulate
+from reachloop.config.faults import parse_fault
 from reachloop.config.loader import load_protocol
 from reachloop.config.perception import Senses
 from reachloop.config.protocol import Protocol
@@ -140,6 +141,24 @@ def test_a_run_is_recorded_resumed_fitted_and_reported(tmp_path, rig):
     assert here("export", first.path, "--out", tmp_path / "tables").returncode == 0
     (again,) = json_of("fit", tmp_path / "tables", "--model", "recalibration-fixed-ratio")["fits"]
     assert again["log_likelihood"] == pytest.approx(found["log_likelihood"])
+
+
+@pytest.mark.parametrize("fault", ["release@0.5", "tracker-silence@0.9", "tracker-silence@1.3"])
+def test_after_a_pause_nothing_is_asked_and_the_trial_is_run_again(tmp_path, fault):
+    protocol = tasks((2, localise(["both"], unity=True, phase="exposure", show_s=0.3)))
+    result = simulate(tmp_path, protocol, learner="causal-inference", fault=parse_fault(fault))
+    paused, *rest = result.table("trial").itertuples()
+    assert (paused.outcome, paused.stimulus_1_m) == ("paused", pytest.approx(0.02, abs=0.001))
+    assert np.isnan([paused.same, paused.estimate_1_m, paused.estimate_2_m]).all()
+    assert [(t.trial, t.attempt, t.outcome) for t in rest] == [(1, 2, "ok"), (2, 1, "ok")]
+
+
+def test_a_question_that_is_not_answered_is_asked_again_and_moves_no_staircase(tmp_path):
+    protocol = tasks((2, {"kind": "discriminate", "cues": "cloud", "timeout_s": 0.1}))
+    result = simulate(tmp_path, protocol, learner="fusion", trials=1)
+    trials = result.table("trial")
+    assert trials.outcome.tolist() == ["no_answer"] * 3 and trials.level_m.nunique() == 1
+    assert "no trial that was answered" in here("fit", result.path).stderr
 
 
 def test_a_staircase_settles_where_71_percent_of_answers_are_for_its_side():

@@ -17,6 +17,11 @@ LEVELS = pd.DataFrame(
 )
 PAIRS = two_cue_table(np.random.default_rng(1), 2)
 
+EXPOSED = pd.concat(
+    [PAIRS.assign(phase="exposure"), PAIRS[["stimulus_1", "estimate_1"]].assign(phase="post")],
+    ignore_index=True,
+)
+
 
 def fitted(table, folder, *models, **method):
     table.to_csv(folder / "t.csv", index=False)
@@ -82,6 +87,17 @@ def test_counts_and_single_trials_give_one_fit_and_the_rate_of_guessing_is_found
     assert sides.details["jnd"] == pytest.approx(norm.ppf(0.75) * sides.parameters["sigma"])
 
 
+def test_a_group_shares_one_rate_of_guessing_and_is_reported_without_trial_numbers(tmp_path):
+    rng, levels = np.random.default_rng(1), np.tile(np.arange(1.0, 10), 4)
+    table = pd.DataFrame({"participant": np.repeat([*"abcd"], 9), "level": levels, "n_total": 40})
+    table["n_correct"] = rng.binomial(40, 0.25 + 0.75 * norm.cdf(levels, 5, 1))
+    table.to_csv(path := tmp_path / "t.csv", index=False)
+    for found in json_of("report", path, "--out", tmp_path / "r.html")["groups"][0]["fits"]:
+        assert (found["parameters"]["guess"], found["pse"]) == (0.25, pytest.approx(5, abs=0.5))
+    table.to_csv(tmp_path / "copy.csv", index=False)
+    assert "the same session" in here("fit", tmp_path).stderr
+
+
 @pytest.mark.parametrize("strategy", ["averaging", "selection", "matching"])
 def test_the_strategy_and_the_parameters_of_a_sampled_observer_come_back(tmp_path, strategy):
     table = two_cue_table(np.random.default_rng(2), 30, strategy=strategy).drop(columns="same")
@@ -103,6 +119,12 @@ def test_the_same_data_give_the_same_fit_in_any_order_and_in_any_unit(tmp_path):
         )
     )
     assert first.parameters == shuffled.parameters
+    for columns in (table.columns, ["stimulus_1", "stimulus_2", "same"]):
+        (near,), (far,) = (
+            fitted(t[columns], tmp_path, "causal-inference")
+            for t in (table, table * [10, 10, 10, 10, 1] + [500, 500, 500, 500, 0])
+        )
+        assert far.parameters["p_common"] == pytest.approx(near.parameters["p_common"], abs=0.03)
     assert 1000 * small.parameters["sigma_1"] == pytest.approx(
         first.parameters["sigma_1"], rel=0.01
     )
@@ -157,6 +179,11 @@ def test_recalibration_by_reliability_is_told_from_a_fixed_ratio_and_drawn(tmp_p
         true["aic"] < other["aic"] - 10 and true["free_parameters"] + 1 == other["free_parameters"]
     )
     assert true["parameters"]["alpha"] == pytest.approx(truth["alpha"], rel=0.25)
+    (split := tmp_path / "split").mkdir()
+    table = pd.read_csv(path).assign(source="measured")
+    for is_post, rows in table.groupby(table.phase == "post"):
+        rows.to_csv(split / f"{is_post}.csv", index=False)
+    assert fit(split, true["model"]).fits[0].aic == pytest.approx(true["aic"], abs=0.01)
     assert "recalibration" in {Path(figure).stem for figure in summary["figures"]}
 
 
@@ -165,7 +192,7 @@ def test_oddity_gives_its_prior_back_and_its_surfaces(tmp_path):
     summary = json_of("report", path, "--out", tmp_path / "r.html")
     (found,) = summary["groups"][0]["fits"]
     low, high = found["intervals"]["p_common"]
-    assert (found["free_parameters"], found["unpinned"]) == (1, []) and low < 0.935 < high
+    assert (found["free_parameters"], found["unpinned"]) == (3, []) and low < 0.935 < high
     assert {Path(figure).stem for figure in summary["figures"]} == {"oddity"}
 
 
@@ -200,6 +227,13 @@ def test_perfect_or_extreme_data_give_no_nan(tmp_path, table, model):
         (PAIRS.assign(estimate_1=3), "", "'estimate_1' is constant"),
         (PAIRS.assign(reliability=["high", None] * 25), "", "'reliability' must name"),
         (PAIRS.assign(reliability=[1, 2] * 25), "--fix sigma_2=1", "Did you mean 'sigma_2_1'"),
+        (LEVELS.assign(n_correct=[20, 18, 13, 7, 2, 0]), "", "fall as the level rises"),
+        (
+            EXPOSED.assign(sitting=EXPOSED.phase, stimulus_2=EXPOSED.stimulus_2 + 30),
+            "",
+            "'post' follows no exposure",
+        ),
+        (EXPOSED, "", "goes both ways"),
         (PAIRS, "t.csv", "the same session"),
     ],
 )

@@ -15,10 +15,15 @@ LEAST_VALUES, MARKED = 5, 12
 ROUNDED = 0.01  # of the range of the values
 
 
-def as_sample(sessions: Sequence[Session], responses: Sequence[str]) -> list[Session]:
-    """`responses` are the columns in which no two sessions can be the same by chance."""
+def as_sample(
+    sessions: Sequence[Session], responses: Sequence[str], choices: Sequence[str] = ()
+) -> list[Session]:
+    """`responses` are the columns in which no two sessions can be the same by chance.
+
+    Their `choices` can, so those count only between two files of one participant.
+    """
     _require_one_source(sessions)
-    _require_each_once(sessions, responses)
+    _require_each_once(sessions, responses, choices)
     counts = Counter(session.name for session in sessions)
     for tell_apart in (_by_group, _by_file, _by_path):
         names = [tell_apart(s) if counts[s.name] > 1 else s.name for s in sessions]
@@ -66,11 +71,13 @@ def _require_one_source(sessions: Sequence[Session]) -> None:
         raise InputError(f"{first}, and {second}. Analyse them apart.")
 
 
-def _require_each_once(sessions: Sequence[Session], responses: Sequence[str]) -> None:
+def _require_each_once(
+    sessions: Sequence[Session], responses: Sequence[str], choices: Sequence[str]
+) -> None:
     """A copy may be rounded, or cut at one end. It still rises and falls as the original does."""
     seen: dict[object, list[tuple[Session, Floats]]] = {}
     for session in sessions:
-        for key, values in _marks(session, responses):
+        for key, values in _marks(session, responses, choices):
             for other, theirs in seen.get(key, []):
                 ours, theirs = values[: len(theirs)], theirs[: len(values)]
                 if other is not session and np.all(abs(ours - theirs) <= ROUNDED * np.ptp(ours)):
@@ -81,10 +88,15 @@ def _require_each_once(sessions: Sequence[Session], responses: Sequence[str]) ->
             seen.setdefault(key, []).append((session, values))
 
 
-def _marks(session: Session, responses: Sequence[str]) -> Iterator[tuple[object, Floats]]:
+def _marks(
+    session: Session, responses: Sequence[str], choices: Sequence[str]
+) -> Iterator[tuple[object, Floats]]:
     yield (session.path.resolve(), session.rows[0].get("line") if session.rows else 0), np.zeros(1)
     if replayed := session.about.get("replay_of"):
         yield replayed, np.zeros(1)
+    if any(map(session.has, choices)):
+        who = (session.labels.get(label) for label in ("participant", "group"))
+        yield (*who, *(session.column(name).tobytes() for name in choices)), np.zeros(1)
     real = np.array([not (row.get("trial") or 0) < 0 for row in session.rows], bool)
     for name in responses:
         values = session.column(name)[real]

@@ -8,6 +8,7 @@ from ...estimators.fitting.fit import Fit
 
 FAILED = "DID NOT CONVERGE"
 UNPINNED = "?"
+GUESSING = "Check that guess is your task's chance of a 1 with no signal; --fix guess=… sets it."
 LEGEND = f"{UNPINNED} marks a parameter that the data do not pin down."
 
 
@@ -140,7 +141,7 @@ def curve_table(fits: Sequence[Fit]) -> Table:
         for fit in fits
     ]
     header = ("", "trials", "PSE", "95% interval", "JND", "95% interval", "lapse", "guess")
-    return Table("Psychometric functions, in the data's unit", header, rows, LEGEND)
+    return Table("Psychometric functions, in the data's unit", header, rows, f"{LEGEND} {GUESSING}")
 
 
 def optimality_table(fits: Sequence[Fit]) -> Table:

@@ -60,7 +60,7 @@ def _read_ticks(path: Path) -> Ticks:
 def _paths(sessions: Sequence[Session], suffix: str) -> list[Picture]:
     blocks: dict[str, list[Message]] = {}
     for row in (row for session in sessions for row in session.rows):
-        if row["trial"] > 0 and len(row.get("path_x_m", ())) > 1:
+        if len(row.get("path_x_m", ())) > 1 and row["trial"] > 0:
             blocks.setdefault(row["block"], []).append(row)
     if not (shown := [*blocks.items()][:MAX_BLOCKS]):
         return []

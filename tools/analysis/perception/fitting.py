@@ -4,9 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-import pandas as pd
-
 from ....config.errors import InputError
 from ....config.perception import OBSERVERS, PRIORS, RECALIBRATIONS, STRATEGIES
 from ....estimators.fitting.fit import Fit, Problem
@@ -15,14 +12,15 @@ from ....estimators.perception.curves import conditions, curve_problem
 from ....estimators.perception.judgements import Judgements
 from ....estimators.perception.pairs import ANSWERS, Pairs
 from ....estimators.perception.probes import Probes
-from ....estimators.perception.psychometric import JND_SDS
+from ....estimators.perception.senses import USUAL_MOTOR_DEG
 from ....estimators.perception.sittings import Sittings
-from ..method import LIKELIHOOD, MIN_TRIALS, Method, call
+from ..method import MIN_TRIALS, Method, call
 from ..workers import Workers
+from .curves import common_guess, fault_in, fit_curve
 from .judgements import Judge
 
 ABOUT_S = {"psychometric": 0.02, "fusion": 0.2}  # for one fit; the others take about a second
-CLEARLY = 2.0  # in log-likelihood, by which a rate of guessing must beat the usual one
+MIXED = 0.25  # of an exposure's pairs
 NEEDS = {
     "psychometric": "choices: level with response, or with n_correct and n_total",
     "fusion": "judgements of two cues",
@@ -68,61 +66,39 @@ def fit_judges(
 ) -> list[Fit]:
     if method.is_squares:
         raise InputError("Least squares and --group-mean are for the adaptation models.")
-    tasks = [task for judge in judges for model in models for task in _jobs(judge, model, method)]
+    guess = (
+        common_guess([judge.data for judge in judges], method) if "psychometric" in models else 0
+    )
+    tasks = [
+        task for judge in judges for model in models for task in _jobs(judge, model, method, guess)
+    ]
     method.require_among([p for problem, _ in tasks for p in problem.parameters])
     about_s = len(judges) * sum(ABOUT_S.get(model, 1.0) for model in models)
     return workers.each(call, [job for _, job in tasks], "Fitting", about_s)
 
 
-def _jobs(judge: Judge, model: str, method: Method) -> Iterator[tuple[Problem, Callable[[], Fit]]]:
+def _jobs(
+    judge: Judge, model: str, method: Method, guess: float
+) -> Iterator[tuple[Problem, Callable[[], Fit]]]:
     """Any fault in the data is found here, before the work starts."""
     (session, *_), data = judge
     labels = {"participant": session.name, "group": session.group, "model": model}
     if model not in possible_models(data):
         raise session.error(f"has nothing for {model}, which needs {NEEDS[model]}.")
     if model == "psychometric":
-        curves, guess = conditions(data), 0.5 * data.table["n_total"].notna().any()
-        for name, counts in curves.items():
-            problem = curve_problem(counts, guess)
-            if (
-                len(curves) == 1
-                and problem.space(method.fix, method.free).free
-                and (fault := _fault(counts))
-            ):
+        for name, counts in (curves := conditions(data)).items():
+            problem, fault = curve_problem(counts, guess), fault_in(counts)
+            if fault and len(curves) == 1 and problem.space(method.fix, method.free).free:
                 raise session.error(f"{fault}.")
-            guesses = (guess, 0.5 - guess) if len(data.of(kinds.LEVEL)) else (0.0,)
-            yield problem, partial(fit_curve, counts, method, guesses, name, labels)
+            yield problem, partial(fit_curve, counts, method, guess, name, labels)
         return
-    problem = (modelled := _modelled(model, data, method)).problem()
+    problem = (modelled := _modelled(model, data)).problem()
+    free = [parameter.name for parameter in problem.space(method.fix, method.free).free]
+    if free == ["sigma_motor"] and not method.free and data.degree == 1:  # it is only to evaluate
+        method = replace(method, fix={**method.fix, "sigma_motor": USUAL_MOTOR_DEG})
     if problem.space(method.fix, method.free).free:
         _require_enough(judge, model, problem)
     yield problem, partial(fit_model, modelled, method, labels)
-
-
-def fit_curve(
-    counts: pd.DataFrame,
-    method: Method = LIKELIHOOD,
-    guesses: Sequence[float] = (0.0,),
-    condition: str = "",
-    labels: Mapping[str, str] = {},
-) -> Fit:
-    """The first rate of guessing stands, unless another is clearly better."""
-    problems = [curve_problem(counts, guess) for guess in guesses]
-    if problems[0].space(method.fix, method.free).free and (fault := _fault(counts)):
-        found = Fit(failure=fault)
-    else:
-        is_chosen = "guess" in (*method.fix, *method.free)
-        usual, *others = map(method.solve, problems[:1] if is_chosen else problems)
-        least = -np.inf if usual.log_likelihood is None else usual.log_likelihood + CLEARLY
-        found = next((f for f in others if (f.log_likelihood or -np.inf) > least), usual)
-    details: dict[str, object] = {"condition": condition}
-    if found.converged:
-        details |= {
-            "pse": found.parameters["threshold"],
-            "jnd": JND_SDS * found.parameters["sigma"],
-        }
-        details["jnd_interval"] = [JND_SDS * end for end in found.intervals.get("sigma", ())]
-    return replace(found, **labels, about=f"psychometric {condition}", details=details)  # type: ignore[arg-type]
 
 
 def fit_model(
@@ -148,21 +124,10 @@ def fit_model(
     return replace(found, **labels, about=about, details=details)  # type: ignore[arg-type]
 
 
-def _modelled(model: str, data: Judgements, method: Method) -> Pairs | Sittings | Probes:
+def _modelled(model: str, data: Judgements) -> Pairs | Sittings | Probes:
     if model == "oddity":
-        return Probes(data, method.fix)
+        return Probes(data)
     return Sittings(model, data) if model in RECALIBRATIONS else Pairs(model, data)
-
-
-def _fault(counts: pd.DataFrame) -> str | None:
-    yes, total = counts["yes"].sum(), counts["total"].sum()
-    if total < MIN_TRIALS:
-        return f"has too few trials: {total:g}, and a fit needs {MIN_TRIALS}"
-    if yes in (0, total):
-        return (
-            f"the response is constant ({int(yes > 0)}), so the threshold is not among the levels"
-        )
-    return "has only one level" if len(counts) < 2 else None
 
 
 def _require_enough(judge: Judge, model: str, problem: Problem) -> None:
@@ -174,11 +139,18 @@ def _require_enough(judge: Judge, model: str, problem: Problem) -> None:
     for name in ANSWERS[:2]:
         if data.table[name].count() > 2 and data.table[name].nunique() == 1:
             raise session.error(f"'{name}' is constant. If it was not measured, leave it empty.")
-    pairs = data.of(kinds.PAIR)
-    if (
-        model in RECALIBRATIONS
-        and (pairs[pairs["phase"] == "exposure"].groupby("sitting")["rank"].nunique() > 1).any()
-    ):
-        raise session.error(
-            "an exposure has several reliabilities. Tell them apart in a column named sitting."
-        )
+    if model in RECALIBRATIONS and (fault := next(_faults_of_sittings(data), None)):
+        raise session.error(f"{fault}. Name each exposure and its tests in a column named sitting.")
+
+
+def _faults_of_sittings(data: Judgements) -> Iterator[str]:
+    exposed = data.of(kinds.PAIR).query("phase == 'exposure'")
+    for name, own in exposed.groupby("sitting"):
+        if own["rank"].nunique() > 1:
+            yield f"the exposure '{name}' has several reliabilities"
+        if MIXED < (own["stimulus_2"] > own["stimulus_1"]).mean() < 1 - MIXED and not data.is_ours:
+            yield f"the exposure '{name}' goes both ways"
+    for name in {*data.of(kinds.SINGLE).query("phase == 'post'")["sitting"]} - {
+        *exposed["sitting"]
+    }:
+        yield f"the post phase '{name}' follows no exposure"

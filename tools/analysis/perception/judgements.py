@@ -1,5 +1,6 @@
 """Recordings and anybody's tables of judgements, as the perception models take them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, get_args
@@ -23,7 +24,7 @@ LAYOUT = Layout(
 PHASES = ("", "pre", "exposure", "post")
 ACROSS_TASKS = ("across", "bimodal")
 MAX_LEVELS, MAX_STIMULI, MAX_SIZE = 12, 12, 1e9
-LIKE_DEGREES, USUAL_SPREAD_DEG = (1.5, 100.0), 6.0  # of the stimuli, as an SD
+LIKE_DEGREES, USUAL_SPREAD_DEG = (1.5, 30.0), 6.0  # of the stimuli, as an SD
 PAIRED_M = 0.001  # the robot's placing is rounded to this, so that like pairs share their integrals
 
 
@@ -43,7 +44,9 @@ def read_judges(files: Files, dialect: Dialect = OURS) -> list[Judge]:
     given = read_files(files, LAYOUT, dialect)
     people: list[list[Session]] = []
     known: dict[tuple[object, ...], list[Session]] = {}
-    for session in as_sample(given, [f"estimate_{n}{unit}" for n in "12" for unit in ("", "_m")]):
+    for session in as_sample(
+        given, [f"estimate_{n}{unit}" for n in "12" for unit in ("", "_m")], ANSWERS
+    ):
         labels = session.labels
         own = known.setdefault((labels.get("participant") or id(session), labels.get("group")), [])
         is_again = any(other.labels.get("protocol") == labels.get("protocol") for other in own)
@@ -54,46 +57,63 @@ def read_judges(files: Files, dialect: Dialect = OURS) -> list[Judge]:
 
 
 def judge_of(sessions: Sequence[Session]) -> Judge:
-    tables = [_table(session) for session in sessions]
-    if len(sessions) > 1:
-        sessions = [replace(s, name=s.labels["participant"]) for s in sessions]
-        for number, own in enumerate(tables, 1):
-            own["sitting"] = (own["sitting"] + f"_{number}").str.strip("_")
-    first, table = sessions[0], pd.concat(tables, ignore_index=True)
-    unread = (table["kind"] == "") & table[[*ANSWERS, "estimate_1", "estimate_2"]].notna().any(
-        axis=1
+    first, table = sessions[0], _joined(sessions)
+    name = first.labels["participant"] if len(sessions) > 1 else first.name
+    first = replace(
+        first, notes=[*first.notes, *(f"{first.path}: {note}" for note in _notes(table))]
     )
-    if unread.any():
-        tasks = ", ".join(table["task"][unread].unique()[:5])
-        note = f"{first.path}: no model here is of the task '{tasks}', so those rows are left out."
-        sessions = [replace(first, notes=[*first.notes, note]), *sessions[1:]]
-    if (table := table[table["kind"] != ""]).empty:
+    sessions = [replace(session, name=name) for session in (first, *sessions[1:])]
+    if (table["kind"] == "").all():
+        if first.about:
+            raise first.error("has no trial that was answered.")
         raise first.error(
             "has no judgements. A table needs level with response (or n_correct and n_total); or "
             "stimulus_1 and stimulus_2 with estimate_1, estimate_2, same or response; or delta_1 "
             "and delta_2 with response. For other names, use --column OURS=THEIRS."
         )
+    table = table[table["kind"] != ""]
     named = table["reliability"][
         table[["stimulus_2", "delta_2"]].notna().any(axis=1) & (table["kind"] != kinds.POINTING)
     ]
     levels = _levels(first, named)
-    table = table.assign(
-        rank=table["reliability"]
-        .map({level: at for at, level in enumerate(levels)})
-        .fillna(0)
-        .astype(int)
+    ranks = table["reliability"].map({level: at for at, level in enumerate(levels)})
+    table = table.assign(rank=ranks.fillna(0).astype(int))
+    if any(session.has(f"{name}_m") for session in sessions for name in PLACES):
+        return Judge(sessions, Judgements(_rounded(table), levels, M_PER_DEGREE, is_ours=True))
+    return Judge(sessions, Judgements(table, levels, _degree(table)))
+
+
+def _joined(sessions: Sequence[Session]) -> pd.DataFrame:
+    """Files that each have an exposure of one name hold different sittings."""
+    tables = [_table(session) for session in sessions]
+    exposures = Counter(
+        name for own in tables for name in {*own["sitting"][own["phase"] == "exposure"]}
     )
-    is_ours = any(s.has(f"{name}_m") for s in sessions for name in PLACES)
-    if is_ours:
-        first_m, second_m = table["stimulus_1"], table["stimulus_2"]
-        is_tested = (table["kind"] == kinds.PAIR) & (table["phase"] != "exposure")
-        placed_m = (first_m / PAIRED_M).round() * PAIRED_M
-        table = table.assign(
-            stimulus_1=first_m.mask(is_tested, placed_m),
-            stimulus_2=second_m.mask(is_tested, (second_m - first_m + placed_m).round(6)),
+    for number, own in enumerate(tables, 1):
+        is_repeated = own["sitting"].map(exposures) > 1
+        own["sitting"] = own["sitting"].mask(
+            is_repeated, (own["sitting"] + f"_{number}").str.strip("_")
         )
-    degree = M_PER_DEGREE if is_ours else _degree(table)
-    return Judge([*sessions], Judgements(table, levels, degree, is_ours))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _notes(table: pd.DataFrame) -> Iterator[str]:
+    is_answered = table[[*ANSWERS, "estimate_1", "estimate_2"]].notna().any(axis=1)
+    if len(tasks := table["task"][is_answered & (table["kind"] == "")].unique()):
+        yield f"no model here is of the task '{', '.join(tasks[:5])}', so those rows are left out."
+    if table["condition"][table["kind"] != kinds.LEVEL].nunique() > 1:
+        yield "only psychometric keeps conditions apart. For others: --column group=condition."
+
+
+def _rounded(table: pd.DataFrame) -> pd.DataFrame:
+    """Each tested pair is moved as a whole."""
+    hands_m, clouds_m = table["stimulus_1"], table["stimulus_2"]
+    is_tested = (table["kind"] == kinds.PAIR) & (table["phase"] != "exposure")
+    placed_m = (hands_m / PAIRED_M).round() * PAIRED_M
+    moved_m = (clouds_m - hands_m + placed_m).round(6)
+    return table.assign(
+        stimulus_1=hands_m.mask(is_tested, placed_m), stimulus_2=clouds_m.mask(is_tested, moved_m)
+    )
 
 
 def _table(session: Session) -> pd.DataFrame:

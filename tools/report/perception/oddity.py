@@ -23,7 +23,7 @@ def sections(judges: Sequence[Judge], fits: Sequence[Fit], suffix: str) -> list[
         return []
     fit = sorted(own, key=lambda each: each.parameters["p_common"])[len(own) // 2]
     data = next(judge.data for judge in judges if judge.session.name == fit.participant)
-    probes = Probes(data, fit.parameters)
+    probes = Probes(data)
     first = probes.counts.dropna(subset=["delta_1", "delta_2"]).iloc[0]
     viewer = probes.viewer(fit.parameters, int(first["rank"]), first["standard"], first["stimuli"])
     whose = f"{fit.participant}" + ", whose p_common is the median," * (len(own) > 1)
