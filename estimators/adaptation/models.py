@@ -167,7 +167,7 @@ def squares_problem(model: str, group: Sequence[Series]) -> Problem:
         parameters,
         lambda rows: (mean.of_learners(model, as_people(rows)) - mean.means)[:, mean.has],
         int(mean.has.sum()),
-        STARTS,
+        2 * STARTS if model in RECALIBRATING else STARTS,
         _slow_first,
     )
 
