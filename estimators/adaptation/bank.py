@@ -13,10 +13,10 @@ from .learner import Learner, configure
 from .tracker import Observation, Tracker, restart, update
 from .traits import VARYING, people, scatter
 
-MEMBERS = 2048
+MEMBERS = 1024
 # So few cannot fill a dozen dimensions, and the best would get too much of the weight. Taking the
 # evidence to this power keeps others in play.
-TEMPER = 0.8
+TEMPER = 0.7
 
 
 class Member(Struct):

@@ -31,7 +31,7 @@ class Pairs:
             (rows["phase"] != "exposure")
             & ((rows["kind"] != PAIR) | rows[ANSWERS].notna().any(axis=1))
         ]
-        self.senses = Senses(data.only(rows))
+        self.senses = Senses(data.only(rows), holds_motor=False)
         self._strategy = causal.STRATEGIES.index(STRATEGIES.get(model, "averaging"))
         pairs = self.senses.data.of(PAIR)
         pairs = pairs.assign(

@@ -55,13 +55,16 @@ class Sensing(NamedTuple):
 class Senses:
     """In a study with phases a cue's noise in a pair is its own parameter.
 
-    Its noise alone and the motor noise are then measured first, from their own tasks, and held.
+    Its noise alone is then measured first, from its own task, and held. So may the motor noise be.
     """
 
-    def __init__(self, data: Judgements) -> None:
+    def __init__(self, data: Judgements, holds_motor: bool = True) -> None:
         self._has_phases = bool((data.table["phase"] != "").any())
         self._measured = _measure(data) if self._has_phases else {}
-        self.data = data.only(data.of(ACROSS, SINGLE, PAIR)) if self._has_phases else data
+        if not holds_motor:
+            self._measured.pop("sigma_motor", None)
+        rest = data.of(ACROSS, SINGLE, PAIR, *[POINTING] * (not holds_motor))
+        self.data = data.only(rest) if self._has_phases else data
         choices = tallied(
             self.data.of(*CHOICES), ["kind", "rank", "stimulus_1", "stimulus_2", "standard"]
         )

@@ -25,6 +25,7 @@ from .judgements import (
 from .numerics import sobol_normals
 from .recalibration import (
     CAUSAL,
+    FIXED_RATIO,
     RULES,
     TWO_RATES,
     Evidence,
@@ -79,6 +80,12 @@ class Sittings:
             else [("alpha", 0.01)]
         )
         parameters = [p for p in self.senses.parameters() if p.name != "stray"]
+        if (
+            RULES[self._model] == FIXED_RATIO
+        ):  # charged for noises that it has no use for, it never wins
+            parameters = [
+                p._replace(may_idle=p.name.startswith(("sigma_1", "sigma_2"))) for p in parameters
+            ]
         parameters += [share("p_common", 0.5)] * (RULES[self._model] == CAUSAL)
         parameters += [share(*rate) for rate in rates]
         evaluate = row_by_row(parameters, self._log_likelihood)

@@ -175,9 +175,7 @@ def test_recalibration_by_reliability_is_told_from_a_fixed_ratio_and_drawn(tmp_p
     models = "--model", "recalibration-reliability", "--model", "recalibration-fixed-ratio"
     summary = json_of("report", path, *models, "--out", tmp_path / "r.html")
     true, other = summary["groups"][0]["fits"]
-    assert (
-        true["aic"] < other["aic"] - 10 and true["free_parameters"] + 1 == other["free_parameters"]
-    )
+    assert true["aic"] < other["aic"] - 10 and len(true["intervals"]) + 1 == len(other["intervals"])
     assert true["parameters"]["alpha"] == pytest.approx(truth["alpha"], rel=0.25)
     (split := tmp_path / "split").mkdir()
     table = pd.read_csv(path).assign(source="measured")
@@ -185,6 +183,12 @@ def test_recalibration_by_reliability_is_told_from_a_fixed_ratio_and_drawn(tmp_p
         rows.to_csv(split / f"{is_post}.csv", index=False)
     assert fit(split, true["model"]).fits[0].aic == pytest.approx(true["aic"], abs=0.01)
     assert "recalibration" in {Path(figure).stem for figure in summary["figures"]}
+
+
+def test_a_fixed_ratio_is_not_charged_for_the_noises_that_it_ignores(tmp_path):
+    path, _ = simulated(tmp_path, "recalibration", "--learner", "recalibration-fixed-ratio")
+    true, other = fit(path, ["recalibration-fixed-ratio", "recalibration-reliability"]).fits
+    assert true.aic < other.aic and true.free_parameters == len(true.intervals) - 4
 
 
 def test_oddity_gives_its_prior_back_and_its_surfaces(tmp_path):
