@@ -29,12 +29,8 @@ def most_probable(problem: Problem, space: Space, prior_weight: float = 1.0) -> 
         )
     except UnconvergedError as error:
         return Fit(failure=str(error))
-    scores[
-        [
-            p.scale == Scale.FOLDED and abs(z) < AT_FOLD
-            for p, z in zip(space.free, scores, strict=True)
-        ]
-    ] = 0
+    is_folded = np.array([p.scale == Scale.FOLDED for p in space.free], bool)
+    scores[is_folded & (abs(scores) < AT_FOLD)] = 0
     (log_likelihood,) = problem.evaluate(space.rows(scores[None])).tolist()
     if not np.isfinite(log_likelihood):
         return Fit(failure="the data are impossible with these parameters")
@@ -62,10 +58,8 @@ def _marginal(problem: Problem, space: Space) -> tuple[Floats, Floats]:
 
     The joint peak would favour little noise, and give those parameters too narrow intervals.
     """
-    integrate, is_linear = (
-        problem.integrate,
-        np.array([p.scale == Scale.LINEAR for p in space.free], bool),
-    )
+    integrate = problem.integrate
+    is_linear = np.array([p.scale == Scale.LINEAR for p in space.free], bool)
     assert integrate
     linear = [p for p in problem.parameters if p.scale == Scale.LINEAR]
     is_free = np.array([p.name not in space.fixed for p in linear], bool)
@@ -78,9 +72,8 @@ def _marginal(problem: Problem, space: Space) -> tuple[Floats, Floats]:
     (at_peak, *_), scores, sds = means, np.empty(len(space.free)), np.empty(len(space.free))
     scores[~is_linear], sds[~is_linear] = peak, np.sqrt(covariance.diagonal())
     scores[is_linear] = ((at_peak - centres) / spreads)[is_free]
-    sds[is_linear] = (np.sqrt(np.nanmean(variances + (means - at_peak) ** 2, axis=0)) / spreads)[
-        is_free
-    ]
+    all_told = np.nanmean(variances + (means - at_peak) ** 2, axis=0)
+    sds[is_linear] = (np.sqrt(all_told) / spreads)[is_free]
     return scores, sds
 
 
