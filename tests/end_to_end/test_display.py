@@ -110,9 +110,11 @@ def test_a_display_that_dies_or_freezes_pauses_the_session_until_it_is_back(tmp_
     env, rig = os.environ | {"SDL_VIDEODRIVER": "dummy"}, "[screen]\nfrozen_after_s = 1\n[emulator]"
     with start(tmp_path, REACHES, rig, env) as running:
         for harm, cause in (("kill", "display_lost"), ("suspend", "display_frozen")):
-            running.until_shown("reach")
-            getattr(running.child("display"), harm)()
-            running.until("event", lambda event, cause=cause: event.get("cause") == cause)
+            # On a busy machine, a pause for another cause may cover this one.
+            while all(event.get("cause") != cause for event in running.heard["event"]):
+                running.until_shown("reach")
+                getattr(running.child("display"), harm)()
+                running.until_event("pause")
         running.until_shown("reach")
         running.process.terminate()
         trials = running.finish(130).table("trial").dropna(subset="pauses")

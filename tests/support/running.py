@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from collections import defaultdict
 
 import msgpack
@@ -34,7 +35,9 @@ class Running:
         return subscriber
 
     def until(self, wanted, condition=lambda message: True):
+        deadline = time.monotonic() + HANG_S
         while True:
+            assert time.monotonic() < deadline, "It never happened"
             topic, packed = self.subscriber.recv_multipart()
             self.heard[topic.decode()].append(message := msgpack.unpackb(packed))
             if topic.decode() == wanted and condition(message):
