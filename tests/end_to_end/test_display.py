@@ -32,7 +32,7 @@ trials = 1
 instructions = "Reach out, and come back."
 field = { kind = "outward", gain_n_s_m = 30 }
 [retries]
-outcomes = ["false_start", "paused"]
+outcomes = ["false_start", "paused", "out_of_range"]
 max_attempts = 100
 """
 REACHES = STUDY[: STUDY.index('[[steps]]\nkind = "loc')] + '[[blocks]]\nname = "b"\ntrials = 999'
@@ -93,9 +93,7 @@ def test_a_person_judges_with_keys_and_mouse_and_stops_at_the_next_sitting(tmp_p
         f'[[blocks]]\nname = "b"\ninstructions = "Go"\nstep = {{ {step}, {keys} }}\n'
         for step in steps
     )
-    with start(
-        tmp_path, study + '[retries]\noutcomes = ["paused"]\nmax_attempts = 100', rig, desktop.env
-    ) as running:
+    with start(tmp_path, study + "[retries]\nmax_attempts = 100", rig, desktop.env) as running:
         Pilot(desktop, running).take_part(answer_m=0.03 + 0.1j)
         result = running.finish(0)
     *pairs, odd = result.table("trial").query("outcome == 'ok'").itertuples()
