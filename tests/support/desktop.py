@@ -5,6 +5,7 @@ import struct
 import subprocess
 
 import numpy as np
+from harness import HANG_S
 from scipy import ndimage
 
 
@@ -21,7 +22,7 @@ class Desktop:
         self._server.communicate()
 
     def do(self, *words):
-        subprocess.run(["xdotool", *map(str, words)], env=self.env, check=True)
+        subprocess.run(["xdotool", *map(str, words)], env=self.env, check=True, timeout=HANG_S)
 
     def screenshot(self):
         """Rows of red, green and blue, from the server's own memory."""
