@@ -31,9 +31,9 @@ UNITS = {"m": (1e3, " mm"), "deg": (1.0, "°")}  # how each is shown
 UNIT_WORDS = {"m": "mm", "deg": "degrees"}
 
 
-def sized(value: float, unit: str, sign: str = "+") -> str:
+def sized(value: float, unit: str) -> str:
     factor, symbol = UNITS[unit]
-    return f"{value * factor:{sign}z.1f}{symbol}"
+    return f"{value * factor:+z.1f}{symbol}"
 
 
 def in_words(measure: str) -> str:

@@ -10,6 +10,7 @@ from ...estimators.fitting.parameters import Parameter
 from ...estimators.fitting.squares import fewest_squares
 
 MIN_TRIALS = 10
+S_PER_TRIAL = 0.001  # of one fit, roughly
 FAINT = 0.01  # the priors' weight where they only keep the search finite
 
 

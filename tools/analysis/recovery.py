@@ -13,10 +13,8 @@ from ...estimators.fitting.comparison import compare
 from ...estimators.fitting.fit import Fit
 from ...estimators.fitting.parameters import Values
 from .cohorts import People
-from .method import MIN_TRIALS
+from .method import MIN_TRIALS, S_PER_TRIAL
 from .workers import ALL_CORES, Workers
-
-S_PER_TRIAL = 0.001  # of one fit, roughly
 
 
 class Recovered(NamedTuple):

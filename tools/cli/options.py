@@ -1,6 +1,7 @@
 """Options that several commands share, and how their text is read."""
 
 import math
+import secrets
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated
@@ -26,6 +27,10 @@ Columns = Annotated[
     list[str] | None, Option(metavar="OURS=THEIRS", help="A table's own name for a column.")
 ]
 Lengths = Annotated[LengthUnit, Option(case_sensitive=False, help="Of a table.")]
+
+
+def chosen_seed(seed: int | None) -> int:
+    return secrets.randbelow(2**31) if seed is None else seed
 
 
 def pairs(option: str, texts: Sequence[str] | None, form: str) -> dict[str, str]:

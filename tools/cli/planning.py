@@ -1,7 +1,6 @@
 """What `simulate` and `power` print."""
 
 import json
-import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from ..analysis.cohorts import people_for, simulate
 from ..analysis.tables import Table, number
 from ..analysis.workers import Workers
 from ..words import in_words, sized
+from .options import chosen_seed
 from .printing import print_tables
 
 SIZES = (5, 8, 11, 15, 20, 30)
@@ -53,7 +53,7 @@ def simulate_cohort(
     if rig:
         check_fitness(protocol, rig, source)
     crowd = people_for(protocol, *who)
-    seed = secrets.randbelow(2**31) if seed is None else seed
+    seed = chosen_seed(seed)
     files = [str(path) for path in simulate(protocol, participants, out, crowd, seed, rig, workers)]
     summary = {"files": files, "source": "simulated", "learner": crowd.learner, "seed": seed}
     told = f"Simulated {participants} {crowd.learner} learners with seed {seed}, in {out}"

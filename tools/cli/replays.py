@@ -15,8 +15,8 @@ from ...rt.recording.reader import Recording, is_recording
 from ...rt.replay.from_recording import from_recording
 from ...rt.replay.from_table import COLUMNS, Form, from_table
 from ...rt.replay.reaches import Played, Playlist
-from .options import pairs
-from .sessions import Options, chosen_seed, fit, participant_id, run_plan
+from .options import chosen_seed, pairs
+from .sessions import Options, fit, participant_id, run_plan
 from .status import Status
 
 
@@ -44,7 +44,7 @@ def replay_file(file: Path, choice: Choice, options: Options) -> Status:
     from ...rt.replay.trials import staged, table_protocol, under
 
     own = Protocol.model_validate(parts[0].session["protocol"]) if parts else None
-    seed = parts[0].session["seed"] if parts and options.seed is None else chosen_seed(options)
+    seed = parts[0].session["seed"] if parts and options.seed is None else chosen_seed(options.seed)
     protocol = other or own or table_protocol(max(reaches[-1].trial.number, 1))
     options = replace(options, fast=options.fast or choice.speed != 1, trials=None)
     rig = fit(rig, protocol, choice.protocol or str(file), options)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -16,6 +15,7 @@ from ...config.errors import InputError
 from ...config.faults import parse_fault
 from ...config.loader import load_rig
 from ...config.rig import MAX_RATE_HZ, MIN_RATE_HZ, Rig
+from .options import chosen_seed
 from .terminal import Terminal
 
 
@@ -54,7 +54,7 @@ def emulate(
         raise InputError(
             f"--stream {stream}: is no endpoint, such as tcp://127.0.0.1:5556."
         ) from error
-    seed = secrets.randbits(31) if seed is None else seed
+    seed = chosen_seed(seed)
     terminals = power_up(Casting(rig, seed, Mind(learner), fault=injection))
     ports = {"drives": terminals.robot_port, "tracker": terminals.tracker_port}
     as_toml = "\n".join(f'[{section}]\nport = "{port}"' for section, port in ports.items())

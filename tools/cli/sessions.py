@@ -1,7 +1,6 @@
 """`run` and `replay`: from options to a plan, and from its summary to an exit status."""
 
 import json
-import secrets
 import shlex
 import sys
 from contextlib import ExitStack, closing, suppress
@@ -18,6 +17,7 @@ from ...config.protocol import Protocol
 from ...config.rig import Rig
 from ...config.schedule import schedule
 from .commands import STREAM
+from .options import chosen_seed
 from .rigs import at_rate, has_screen, require_linux
 from .status import Status
 
@@ -59,7 +59,7 @@ def run_protocol(source: str, learner: str | None, lapses: list[str], options: O
     learner = learner_for(protocol, learner)
     rig, seed = (
         fit(_with_lapses(rig, protocol, lapses), protocol, source, options),
-        chosen_seed(options),
+        chosen_seed(options.seed),
     )
     from ...devices.emulator.truth import Mind
 
@@ -206,7 +206,3 @@ def participant_id(options: Options, default: str) -> str:
     ):
         raise InputError(f"--participant: an ID is one line of 1 to {MAX_ID_LENGTH} characters.")
     return participant
-
-
-def chosen_seed(options: Options) -> int:
-    return secrets.randbelow(2**31) if options.seed is None else options.seed

@@ -17,11 +17,12 @@ from bokeh.plotting import figure
 from bokeh.transform import factor_cmap
 
 from ...rt.live.names import BELIEFS, MODELS, PERCEIVED, PREDICTED
+from ..plots.colours import BLUE, GREEN, ORANGE
 from .board import JUDGED, PLAIN
 
 INK, MUTED, GRID, SCHEDULE = "#1c2733", "#5b6875", "#edf0f3", "#e6ebf0"
-LOOKS = {"bayesian": ("#0072b2", "solid"), "mle": ("#d55e00", "dashed")}  # apart even in grey
-SHADES = {"hand": INK, "high": "#0072b2", "medium": "#009e73", "low": "#d55e00"}
+LOOKS = {"bayesian": (BLUE, "solid"), "mle": (ORANGE, "dashed")}  # apart even in grey
+SHADES = {"hand": INK, "high": BLUE, "medium": GREEN, "low": ORANGE}
 FONT = "system-ui, sans-serif"
 
 

@@ -11,11 +11,9 @@ from ....estimators.adaptation import models as adaptation
 from ....estimators.adaptation.models import PROPRIO, REACH, RECALIBRATING, VISUAL
 from ....estimators.adaptation.tracker import MEASURES
 from ....estimators.fitting.fit import Fit, Problem
-from ..method import LIKELIHOOD, MIN_TRIALS, Method, call
+from ..method import LIKELIHOOD, MIN_TRIALS, S_PER_TRIAL, Method, call
 from ..workers import Workers
 from .series import Person, in_groups
-
-S_PER_TRIAL = 0.001  # of one fit, roughly
 
 
 def fit_people(
