@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import accuracy
+import commands
 import dashboard
 import display
 import fitting
@@ -24,7 +25,8 @@ import speed
 
 BENCHMARKS = {
     "tick": speed.work_per_tick,
-    "fast": speed.commands,
+    "start": commands.start_up,
+    "commands": commands.every_command,
     "force": accuracy.force_error,
     "replay": accuracy.real_reaches,
     "learning": accuracy.learning,
