@@ -6,13 +6,14 @@ from functools import lru_cache
 from typing import Any, NamedTuple, Self
 
 from .blocks import Block, Condition, Feedback
-from .fields import FIELDS, Channel, ForceField, NoField, ramp
+from .fields import FIELD_KINDS, Channel, ForceField, NoField, ramp
 from .protocol import Protocol
 from .schema import Point
 from .steps import Targets
 
 DEFAULT_DISTANCE_M = 0.15
 NO_FIELD = NoField()
+SIZES = ("gain_n_s_m", "cursor_shift_m", "rotation_deg")  # of a perturbation that can be learnt
 
 
 class Perturbation(NamedTuple):
@@ -63,7 +64,7 @@ class Perturbation(NamedTuple):
 
     @classmethod
     def described(cls, columns: dict[str, Any]) -> Self:
-        kind = next(k for k in FIELDS if k.model_fields["kind"].default == columns["field"])
+        kind = FIELD_KINDS[columns["field"]]
         field = kind(**{key: columns[key] for key in kind.model_fields if key != "kind"})
         return cls(field, **{key: columns[key] for key in cls._fields if key != "field"})
 

@@ -113,6 +113,7 @@ def _spelt_out(field: Any) -> Any:
 
 
 FIELDS = tuple(ForceField.__subclasses__())
+FIELD_KINDS = {field.model_fields["kind"].default: field for field in FIELDS}
 FIELD_KEYS = tuple(dict.fromkeys(k for kind in FIELDS for k in kind.model_fields if k != "kind"))
 if TYPE_CHECKING:
     AnyField = ForceField

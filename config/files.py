@@ -1,5 +1,7 @@
-"""The text of a file that a user wrote."""
+"""A user's files and folders, with one clear message when they cannot be used."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import InputError
@@ -21,3 +23,21 @@ def read_text(path: Path, max_bytes: int) -> str:
         ) from error
     except ValueError as error:
         raise InputError(f"{str(path)!r}: is no name for a file.") from error
+
+
+@contextmanager
+def writing(place: object) -> Iterator[None]:
+    """`place` is how the user named it."""
+    try:
+        yield
+    except OSError as error:
+        cause = "It is a file" if isinstance(error, FileExistsError) else error.strerror or error
+        raise InputError(f"{place}: cannot write there. {cause}. Choose another place.") from error
+
+
+@contextmanager
+def writing_in(folder: Path, option: str = "") -> Iterator[None]:
+    """The folder is made if need be."""
+    with writing(f"{option} {folder}".strip()):
+        folder.mkdir(parents=True, exist_ok=True)
+        yield

@@ -18,7 +18,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import event
 from numba.extending import overload_method, register_jitable
+
+from .compiling import progress
 
 F = TypeVar("F", bound=Callable[..., Any])
 C = TypeVar("C", bound=type)
@@ -37,6 +40,17 @@ COMPILED_PACKAGES = ("config", "devices", "estimators", "rt.servo")
 
 _classes: dict[str, type] = {}
 _methods: dict[str, Callable[..., Any]] = {}  # the first of each name, whose arguments all share
+
+
+class _Reporter(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: object) -> None:
+        progress.start()
+
+    def on_end(self, _: object) -> None:
+        progress.end()
+
+
+event.register("numba:compile", _Reporter())
 
 
 def jit(function: F) -> F:

@@ -67,7 +67,7 @@ def load_calibrated_rig(source: str) -> Rig:
         return rig
     path, remedy = calibration_path(Path(source)), f"Run: reachloop calibrate --rig {quote(source)}"
     if not Path(source).is_file():
-        example = Path(__file__).parent / "rigs" / "example.toml"
+        example = built_ins("rigs")["example"]
         raise InputError(f"{source}: is only a pattern. Copy {example}, and correct its values.")
     if not path.is_file():
         raise InputError(
@@ -85,8 +85,12 @@ def load_calibrated_rig(source: str) -> Rig:
     return rig.model_copy(update={"calibration": calibration})
 
 
+def built_ins(folder: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(__file__).with_name(folder).glob("*.toml"))}
+
+
 def _find(schema: type[Section], source: str, folder: str) -> Path:
-    built_in = {p.stem: p for p in sorted(Path(__file__).with_name(folder).glob("*.toml"))}
+    built_in = built_ins(folder)
     path = built_in.get(source.lower(), Path(source))
     if not path.suffix and not path.is_file():
         raise InputError(

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from .adaptation import Acuity
 from .schema import NonNegative, Number, Positive, Section, Share
 
 Reliability = Literal["high", "medium", "low"]
-Acuity = Annotated[Number, Field(ge=1e-5, le=1)]
 M_PER_DEGREE = 0.0026  # on our rig, for priors that were published in degrees: the arc at 15 cm
 STRATEGIES = {
     "causal-inference": "averaging",

@@ -1,19 +1,16 @@
-"""A rig: the robot, the fingertip tracker, the safety limits, and the emulator's physics."""
+"""A rig: the robot, the fingertip tracker, and the safety limits."""
 
 import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, Strict, model_validator
 
-from .adaptation import Learning, Rates
-from .calibration import Affine, Calibration, Direction
-from .faults import Lapse
-from .perception import Senses
+from .calibration import Affine, Calibration
+from .emulation import Emulator
 from .schema import Count, Flag, Name, NonNegative, Number, Point, Positive, Section
 from .screen import Screen
 
 MIN_RATE_HZ, MAX_RATE_HZ = 500, 20_000
-Scale = Annotated[Number, Field(ge=0.5, le=10)]
 DOCK_MARGIN_M = 0.005
 MIN_BEND_RAD = math.radians(15)  # nearer to straight or folded, a two-link arm is near singular
 
@@ -114,35 +111,6 @@ class Limits(Section):
 
     def workspace(self) -> str:
         return f"x {self.min_x_m} to {self.max_x_m} m, y {self.min_y_m} to {self.max_y_m} m"
-
-
-class EmulatedRobot(Section):
-    shoulder_inertia_kg_m2: Positive = 0.12
-    elbow_inertia_kg_m2: Positive = 0.10
-    handle_kg: Positive = 0.35
-    dry_friction_nm: NonNegative = 0.05
-    viscous_friction_nm_s: NonNegative = 0.05
-    directions: tuple[Direction, Direction] = (1, 1)
-    force_scale: Positive = 1.0
-    torque_bandwidth_hz: Positive = 200.0
-
-
-class EmulatedPerson(Rates, Learning):
-    shoulder_m: Point = (0.0, -0.35)
-    impedance_scale: tuple[Scale, Scale] = (1.8, 4.2)
-    tremor_n: NonNegative = 0.04
-    peak_speed_m_s: Annotated[Number, Field(ge=0.1, le=3)] = 0.4
-    pointing_bias_sd_m: NonNegative = 0.02
-    reach_bias_sd_m: NonNegative = 0.003
-    lapses: tuple[tuple[Lapse, int], ...] = ()  # each with its trial
-
-
-class Emulator(Section):
-    link: Literal["terminals", "in-process"] = "terminals"
-    hand: Literal["simulated", "mouse"] = "simulated"
-    robot: EmulatedRobot = Field(default_factory=EmulatedRobot)
-    person: EmulatedPerson = Field(default_factory=EmulatedPerson)
-    senses: Senses = Field(default_factory=Senses)
 
 
 class Rig(Section):

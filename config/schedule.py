@@ -10,7 +10,7 @@ from .blocks import Block, Condition
 from .conditions import Perturbation, endings, reference_gain_n_s_m, setting
 from .protocol import Protocol
 from .schema import Point
-from .steps import Localisation, Step
+from .steps import Localisation, Reach
 from .tasks import Draw, Task
 
 T = TypeVar("T")
@@ -23,15 +23,21 @@ class Exit(NamedTuple):
     next_place: int
 
 
+class Judging(NamedTuple):
+    task: Task
+    draw: Draw
+
+
 class Trial(NamedTuple):
     place: int  # in the schedule, from 0
     number: int  # from 1; practice counts down from −1
     block: str
     perturbation: Perturbation
     start_m: Point
-    steps: tuple[
-        tuple[Step | Task, Point], ...
-    ]  # each with the position that it uses on this trial
+    target_m: Point
+    reach: Reach
+    probes: tuple[tuple[Localisation, Point], ...] = ()  # each with its position on this trial
+    judging: Judging | None = None  # in place of the reach
     attempt: int = 1
     is_catch: bool = False
     reference_gain_n_s_m: float = 0.0
@@ -40,12 +46,6 @@ class Trial(NamedTuple):
     break_s: float = 0.0  # these two come before the trial
     instructions: str = ""
     exit: Exit | None = None
-    draw: Draw | None = None  # of a perception task
-
-    @property
-    def target_m(self) -> Point:
-        (_, target_m), *_ = self.steps
-        return target_m
 
 
 class Drawn(NamedTuple):
@@ -53,15 +53,16 @@ class Drawn(NamedTuple):
     target_m: Point
     perturbation: Perturbation
     is_catch: bool
-    draw: Draw | None = None
+    judging: Judging | None = None
 
 
 def schedule(protocol: Protocol, seed: int) -> list[Trial]:
     """Every trial that may be run. A block that ends at its criterion leaves some out."""
     trials: list[Trial] = []
     counts, before = Counter[bool](), Perturbation()
-    probes = {practice: _probes(protocol, f"{seed}", practice) for practice in (False, True)}
+    probes = {practice: _probes(protocol, seed, practice) for practice in (False, True)}
     holds, reference = random.Random(f"{seed} hold"), reference_gain_n_s_m(protocol)
+    reach = protocol.reach
     runs = [(block, lap) for block in protocol.running_order for lap in range(block.repeats)]
     for run, (block, lap) in enumerate(runs):
         end, until = len(trials) + block.length, block.until
@@ -71,7 +72,7 @@ def schedule(protocol: Protocol, seed: int) -> list[Trial]:
             if block.step
             else _draws(protocol, block, before, rng)
         )
-        for done, (start_m, target_m, perturbation, is_catch, draw) in enumerate(draws):
+        for done, (start_m, target_m, perturbation, is_catch, judging) in enumerate(draws):
             counts[block.practice] += 1
             rests = done % (block.break_every or block.length) == 0 and bool(trials)
             may_end = until and done + 1 >= until.least_trials and not is_catch
@@ -81,17 +82,16 @@ def schedule(protocol: Protocol, seed: int) -> list[Trial]:
                 block=block.name,
                 perturbation=perturbation,
                 start_m=start_m,
-                steps=(
-                    (block.step or protocol.reach, target_m),
-                    *((s, next(p)) for s, p in probes[block.practice]),
-                ),
+                target_m=target_m,
+                reach=reach,
+                probes=tuple((step, next(places)) for step, places in probes[block.practice]),
+                judging=judging,
                 is_catch=is_catch,
                 reference_gain_n_s_m=reference,
-                extra_hold_s=protocol.reach.extra_hold_s * holds.random(),
+                extra_hold_s=reach.extra_hold_s * holds.random(),
                 break_s=block.break_s if rests else 0.0,
                 instructions="" if done or lap else block.instructions,
                 exit=Exit(until.share, end) if until and may_end else None,
-                draw=draw,
             )
             trials.append(trial)
         if lap + 1 == block.repeats:
@@ -133,10 +133,8 @@ def _task_draws(
 ) -> Iterator[Drawn]:
     draws = _rounds(task.draws(), rng) if block.shuffle else itertools.cycle(task.draws())
     for draw in itertools.islice(draws, block.length):
-        at_m = draw.position_m, task.y_m
-        yield Drawn(
-            protocol.start_m, at_m, Perturbation(), False, draw._replace(chance=rng.random())
-        )
+        judging = Judging(task, draw._replace(chance=rng.random()))
+        yield Drawn(protocol.start_m, (draw.position_m, task.y_m), Perturbation(), False, judging)
 
 
 def _catches(block: Block, rng: random.Random) -> Iterator[bool]:
@@ -147,13 +145,13 @@ def _catches(block: Block, rng: random.Random) -> Iterator[bool]:
     yield from itertools.repeat(False)
 
 
-def _probes(protocol: Protocol, seed: str, practice: bool) -> list[tuple[Step, Iterator[Point]]]:
+def _probes(
+    protocol: Protocol, seed: int, practice: bool
+) -> list[tuple[Localisation, Iterator[Point]]]:
     """Practice has rounds of its own, so that those of the real trials are whole."""
+    ending = " practice" if practice else ""
     return [
-        (
-            step,
-            _rounds(step.positions_m, random.Random(f"{seed} {step.kind}{' practice' * practice}")),
-        )
+        (step, _rounds(step.positions_m, random.Random(f"{seed} {step.kind}{ending}")))
         for step in protocol.steps
         if isinstance(step, Localisation)
     ]

@@ -80,6 +80,7 @@ class Answering(Section):
 class Localisation(Answering):
     """The fingertip points at one of the positions."""
 
+    kind: str
     positions_m: Points
 
 

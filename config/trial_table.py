@@ -8,7 +8,7 @@ from typing import Any
 
 from .blocks import Share
 from .errors import InputError
-from .fields import FIELD_KEYS, FIELDS
+from .fields import FIELD_KEYS, FIELD_KINDS
 from .protocol import MAX_TRIALS
 from .table import Table, read_whole_table
 
@@ -24,7 +24,7 @@ COLUMNS = (
 )
 ONLY_AT_FIRST = {"instructions": "", "break_s": 0}
 YES, NO = ("1", "true", "yes", "y", "x"), ("0", "false", "no", "n")
-KEYS_OF = {kind.model_fields["kind"].default: set(kind.model_fields) for kind in FIELDS}
+KEYS_OF = {kind: set(field.model_fields) for kind, field in FIELD_KINDS.items()}
 
 Document = dict[str, Any]
 Validate = Callable[[Document, str], Share]

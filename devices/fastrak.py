@@ -9,6 +9,7 @@ from typing import Protocol
 from ..config.calibration import Affine
 from ..config.errors import DeviceError
 from ..config.schema import Point
+from ..config.screen import apply
 
 RATE_HZ = 120
 PATIENCE_S = 10.0
@@ -69,14 +70,12 @@ class Fastrak:
         except OSError:  # unplugged, which is silence
             return []
         points, end = [], 0
-        (xx, xy, x_m), (yx, yy, y_m) = self._to_workspace
         for record in RECORD.finditer(data):
             x_cm, y_cm, z_cm = struct.unpack("<3f", record[2])
             if record[1] == b" " and math.isfinite(x_cm + y_cm + z_cm):
                 self.is_flipped = z_cm < 0
                 if not self.is_flipped:
-                    x, y = x_cm / 100, y_cm / 100
-                    points.append((xx * x + xy * y + x_m, yx * x + yy * y + y_m))
+                    points.append(apply(self._to_workspace, (x_cm / 100, y_cm / 100)))
             end = record.end()
         self._unread = data[end:][1 - RECORD_BYTES :]
         return points

@@ -1,9 +1,9 @@
-"""Whether a rig's linkage can do what a protocol asks of it."""
+"""Whether a rig, with its linkage, can do what a protocol asks of it."""
 
 import math
 from functools import cache
 
-from ..config.check import ORDINARY_SPEED_M_S, check_protocol, hand_positions, loads
+from ..config.check import ORDINARY_SPEED_M_S, check_protocol, check_screen, hand_positions, loads
 from ..config.conditions import settings
 from ..config.errors import InputError
 from ..config.protocol import Protocol
@@ -12,15 +12,20 @@ from ..config.schema import Point
 from .linkage import Geometry, Pose, dexterity, joint_torques_nm, joints_at, pose_at
 
 
-def check_fitness(protocol: Protocol, rig: Rig, source: str) -> None:
+def check_fitness(protocol: Protocol, rig: Rig, source: str, is_shown: bool = False) -> None:
+    """All that `check`, `run`, `replay` and `simulate` ask of the two."""
     check_protocol(protocol, rig, source)
-    check_linkage(protocol, rig, source)
+    if is_shown:
+        check_screen(protocol, rig, source)
+    _check_linkage(protocol, rig, source)
 
 
-def check_linkage(protocol: Protocol, rig: Rig, source: str) -> None:
+def _check_linkage(protocol: Protocol, rig: Rig, source: str) -> None:
+    geometry = Geometry.of(rig)
+
     @cache
     def pose(point_m: Point) -> Pose:
-        return pose_at(Geometry.of(rig), *joints_at(rig.linkage, point_m))
+        return pose_at(geometry, *joints_at(rig.linkage, point_m))
 
     for place, point_m in [("the rig's dock_m", rig.linkage.dock_m), *hand_positions(protocol)]:
         there = pose(point_m)

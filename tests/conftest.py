@@ -7,6 +7,7 @@ import pytest
 from desktop import Desktop
 from harness import PATIENT, REAL_REACHES, need, simulate
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 from reachloop.config.loader import load_rig
 from viewer import chromium
 
@@ -21,6 +22,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# It would also draw on the numbers in whichever modules a worker has imported, which no seed fixes.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_collection_modifyitems(items):

@@ -1,4 +1,7 @@
-"""How the console and the dashboard both put things."""
+"""How the commands, the dashboard and the report all put things."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
 
 BAND_SDS = 1.96  # for 95%
 STATES = {
@@ -39,3 +42,9 @@ def sized(value: float, unit: str) -> str:
 def in_words(measure: str) -> str:
     words = measure.removesuffix("_m").removesuffix("_y").replace("_", " ")
     return words.replace("proprio", "proprioceptive")
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A line for each row, with the cells in columns."""
+    widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -46,7 +46,7 @@ class Emulator:
     def __init__(self, casting: Casting, t_s: float) -> None:
         rig, seed, self._truth = casting.rig, casting.seed, TruthLog(casting.recording)
         body, make_up, *_, noise = np.random.default_rng(seed).spawn(2 + casting.part)
-        strokes = SPARE_STROKES + max((len(s.path.starts_s) for s in casting.scripts), default=0)
+        strokes = SPARE_STROKES + max((len(s.spline.starts_s) for s in casting.scripts), default=0)
         self.plant = Plant.new(rig, complex(*rig.linkage.dock_m), t_s, body, strokes, casting.fault)
         self.adapter, self._has_fault = Adapter.new(), bool(casting.fault.kind)
         self.person: playback.Playback | MouseHand | Perceiver | Participant

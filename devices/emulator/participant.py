@@ -9,13 +9,13 @@ import numpy as np
 from ...config.faults import Lapse
 from ...config.rig import Rig
 from ...config.scene import Scene
-from ...config.struct import Rows
 from ...estimators.adaptation.kalman import MOTOR, PROPRIO, VISUAL
 from ...estimators.adaptation.learner import disturbances_m, learn, new_learner
 from . import motion
 from .finger import REACTION_S, Finger
 from .motion import Effort
-from .plant import Plant, advance
+from .plant import Plant
+from .rehearsal import Rehearsal, direction, offset_m, out_and_back
 from .truth import BELIEFS, Mind
 
 SETTLE_S = 0.6
@@ -24,7 +24,6 @@ THERE_M, MOVED_M = 0.003, 0.01
 HASTE_S, HASTE_M, DAWDLING_M_S, ASTRAY_M = 0.25, 0.04, 0.1, 0.2
 SPEED_SPREAD = 0.04  # from one reach to the next, as a share
 EXTENT_SD_M = 0.004
-PROBE_GAIN_N_S_M, REHEARSED_SHARE = 3.0, 1.1
 
 Log = Callable[..., None]
 
@@ -48,17 +47,14 @@ class Participant:
         biases_m = make_up.normal(0, traits.pointing_bias_sd_m, 4).view(np.complex128)
         self._visual_bias_m, self._proprio_bias_m = biases_m.tolist()
         self._reach_bias_m = make_up.normal(0, traits.reach_bias_sd_m)
-        self._copy = Plant.new(rig, 0j, 0.0, np.random.default_rng(0))
-        self._copy.tremor_n[:], self._copy.body.impedance_scale = 0, plant.body.impedance_scale
-        advance(self._copy, 0.0)  # the first call is the slow one
+        self._rehearsal = Rehearsal(rig, plant)
         self._shift_m_per_gain: dict[tuple[complex, complex], float] = {}
         self._reach: Scene | None = None  # the one under way
         self._busy_until_s, self._rightward = 0.0, 1 + 0j  # beliefs lie across the reach
         self._home_m, self._lapses = complex(*rig.tracker.home_m), list(traits.lapses)
         self._finger = Finger(self._home_m)
-        learn(
-            new_learner("none", traits), self._belief_m, 0.0, 0.0, np.zeros(len(BELIEFS))
-        )  # as is this one
+        # The first call of compiled code is the slow one, and this one changes nothing.
+        learn(new_learner("none", traits), self._belief_m, 0.0, 0.0, np.zeros(len(BELIEFS)))
         log(
             "participant",
             learner=mind.learner,
@@ -121,7 +117,7 @@ class Participant:
             self._settle(hand_m, start_m, Effort.ACTIVE, t_s)
             t_s += SETTLE_S
         t_s, out_s = max(t_s, self._busy_until_s) + HASTE_S, SETTLE_S / 2
-        self._plant.plan.extend(_out_and_back(t_s, out_s, start_m, start_m + 1j * HASTE_M, 1j, 0.0))
+        self._plant.plan.extend(out_and_back(t_s, out_s, start_m, start_m + 1j * HASTE_M, 1j, 0.0))
         self._busy_until_s = t_s + 2 * out_s
 
     def _settle(self, from_m: complex, to_m: complex, effort: Effort, t_s: float) -> None:
@@ -140,15 +136,17 @@ class Participant:
     def _reach_out(self, scene: Scene, t_s: float) -> None:
         """Aim off by what vision is believed to add, and push against the believed field."""
         start_m, target_m = _vector(scene.start_m), _vector(scene.target_m)
-        rng, ahead = self._rng, _direction(start_m, target_m)
+        rng, ahead = self._rng, direction(start_m, target_m)
         believed_m = disturbances_m(self._learner, self._belief_m)
         aside_m = self._reach_bias_m - believed_m[VISUAL] + rng.normal(0, self._learner.sigma_y_m)
         aim_m = target_m + ahead * complex(rng.normal(0, EXTENT_SD_M), -aside_m)
         if (start_m, target_m) not in self._shift_m_per_gain:
-            self._shift_m_per_gain[start_m, target_m] = self._measure_shift(start_m, target_m)
+            shift_m_per_gain = self._rehearsal.shift_m_per_gain(start_m, target_m)
+            self._shift_m_per_gain[start_m, target_m] = shift_m_per_gain
+            self._log("arm", shift_m_per_gain=shift_m_per_gain)
         gain_n_s_m = -believed_m[MOTOR] / self._shift_m_per_gain[start_m, target_m]
-        out_s = self._out_s(start_m, target_m) * rng.lognormal(0, SPEED_SPREAD)
-        strokes = _out_and_back(t_s, out_s, start_m, aim_m, ahead, gain_n_s_m)
+        out_s = self._rehearsal.out_s(start_m, target_m) * rng.lognormal(0, SPEED_SPREAD)
+        strokes = out_and_back(t_s, out_s, start_m, aim_m, ahead, gain_n_s_m)
         if self._lapses_by("too-slow", scene):
             slow_s = out_s * self._traits.peak_speed_m_s / DAWDLING_M_S
             strokes["start_s"], strokes["duration_s"] = (t_s, t_s + slow_s), (slow_s, out_s)
@@ -165,9 +163,9 @@ class Participant:
         furthest_m = complex(self._plant.progress.furthest_m)
         if abs(furthest_m - start_m) < MOVED_M:
             return
-        error_m, seen_m = _offset_m(furthest_m, start_m, target_m), math.nan
+        error_m, seen_m = offset_m(furthest_m, start_m, target_m), math.nan
         if reach.cursor == "shown":
-            seen_m = _offset_m(reach.cursor_m(furthest_m) or 0j, start_m, target_m)
+            seen_m = offset_m(reach.cursor_m(furthest_m) or 0j, start_m, target_m)
             seen_m -= self._reach_bias_m if reach.clamp_deg is None else 0.0
             seen_m += self._rng.normal(0, self._learner.sigma_v_m)
         felt_m = error_m - self._reach_bias_m + self._rng.normal(0, self._learner.sigma_p_m)
@@ -178,48 +176,8 @@ class Participant:
     def _believed(self) -> dict[str, float]:
         return dict(zip(BELIEFS, self._belief_m.tolist(), strict=True))
 
-    def _measure_shift(self, start_m: complex, target_m: complex) -> float:
-        """How far a unit of gain moves this arm, found by rehearsing on a copy without tremor.
-
-        In real time the drives go unanswered meanwhile, so it stops just after the turnaround.
-        """
-        out_s, ahead = self._out_s(start_m, target_m), _direction(start_m, target_m)
-        copy, offsets_m = self._copy, []
-        for gain_n_s_m in (PROBE_GAIN_N_S_M, -PROBE_GAIN_N_S_M):
-            now_s, copy.body.position_m, copy.body.velocity_m_s = copy.progress.t_s, start_m, 0j
-            copy.progress.origin_m = copy.progress.furthest_m = start_m
-            copy.plan.extend(_out_and_back(now_s, out_s, start_m, target_m, ahead, gain_n_s_m))
-            advance(copy, now_s + REHEARSED_SHARE * out_s)
-            offsets_m.append(_offset_m(copy.progress.furthest_m, start_m, target_m))
-        right_m, left_m = offsets_m
-        shift_m_per_gain = (right_m - left_m) / (2 * PROBE_GAIN_N_S_M)
-        self._log("arm", shift_m_per_gain=shift_m_per_gain)
-        return shift_m_per_gain
-
-    def _out_s(self, start_m: complex, target_m: complex) -> float:
-        return motion.TO_TURNAROUND_PEAK * abs(target_m - start_m) / self._traits.peak_speed_m_s
-
     def _scatter_m(self, sd_m: float) -> complex:
         return complex(*self._rng.normal(0, sd_m, 2))
-
-
-def _out_and_back(
-    t_s: float, out_s: float, start_m: complex, aim_m: complex, ahead: complex, gain_n_s_m: float
-) -> Rows:
-    out_m = motion.between(motion.TO_TURNAROUND, start_m, aim_m)
-    back_m = motion.between(motion.FROM_TURNAROUND, aim_m, start_m)
-    rows = motion.strokes([t_s, t_s + out_s], out_s, [out_m, back_m], Effort.ACTIVE)
-    rows["ahead"], rows["expected_gain_n_s_m"] = ahead, (gain_n_s_m, 0)
-    return rows
-
-
-def _offset_m(point_m: complex, start_m: complex, target_m: complex) -> float:
-    """How far to the right of the line."""
-    return -float(((point_m - start_m) / _direction(start_m, target_m)).imag)
-
-
-def _direction(start_m: complex, target_m: complex) -> complex:
-    return (target_m - start_m) / abs(target_m - start_m)
 
 
 def _vector(point: Any) -> complex:

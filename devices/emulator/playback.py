@@ -20,7 +20,7 @@ STOP_S = 0.1
 TRAVEL_S, TRAVEL_M_S = 0.4, 0.4  # moves that we add take at least this long, and are no faster
 
 
-class Path(NamedTuple):
+class Spline(NamedTuple):
     """A cubic spline from rest through every sample of a reach, and then a stop."""
 
     starts_s: Floats  # of each piece, from 0
@@ -31,13 +31,13 @@ class Path(NamedTuple):
     def through(cls, t_s: Floats, points_m: NDArray[np.complex128]) -> Self:
         from scipy.interpolate import CubicSpline
 
-        spline = CubicSpline(t_s - t_s[0], points_m, bc_type=("clamped", "not-a-knot"))
-        durations_s = np.append(np.diff(spline.x), STOP_S)
+        cubic = CubicSpline(t_s - t_s[0], points_m, bc_type=("clamped", "not-a-knot"))
+        durations_s = np.append(np.diff(cubic.x), STOP_S)
         terms_m = np.zeros((len(durations_s), motion.TERMS), np.complex128)
-        terms_m[:-1, :4] = spline.c[::-1].T * durations_s[:-1, None] ** np.arange(4)
-        coast_m = spline(spline.x[-1], 1) * STOP_S  # the speed falls evenly to zero
+        terms_m[:-1, :4] = cubic.c[::-1].T * durations_s[:-1, None] ** np.arange(4)
+        coast_m = cubic(cubic.x[-1], 1) * STOP_S  # the speed falls evenly to zero
         terms_m[-1, :3] = points_m[-1], coast_m, -coast_m / 2
-        return cls(spline.x, durations_s, terms_m)
+        return cls(cubic.x, durations_s, terms_m)
 
     @property
     def duration_s(self) -> float:
@@ -46,7 +46,7 @@ class Path(NamedTuple):
 
 class Script(NamedTuple):
     trial: int
-    path: Path
+    spline: Spline
     answers_m: dict[str, complex]  # by the scene's cue
 
 
@@ -67,10 +67,12 @@ class Playback:
         elif scene.cue == "reach" and scene.start_m:
             while (script := self._scripts.popleft()).trial != scene.trial:
                 pass
-            _, path, self._answers_m = script
+            _, spline, self._answers_m = script
             start_s = max(t_s + REACTION_S, self._busy_until_s)
-            starts_s = start_s + path.starts_s
-            self._follow(motion.strokes(starts_s, path.durations_s, path.terms_m, Effort.CARRIED))
+            starts_s = start_s + spline.starts_s
+            self._follow(
+                motion.strokes(starts_s, spline.durations_s, spline.terms_m, Effort.CARRIED)
+            )
             self._travel(complex(*scene.start_m), t_s)
             self._log("playback", trial=scene.trial, start_ns=round(start_s * 1e9))
         elif scene.cue == "relax":

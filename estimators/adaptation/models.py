@@ -1,22 +1,20 @@
-"""The adaptation models as problems to fit: their parameters, their priors, and their data."""
+"""The adaptation models as problems to fit: their parameters and their priors."""
 
 import math
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
 from ...config.adaptation import Traits
 from ...config.struct import Floats, Rows
 from ..fitting.fit import Integral, Problem
 from ..fitting.parameters import Parameter, Scale, Values
-from .sessions import integrated, log_likelihoods, perform, predictions
+from .series import PROPRIO, REACH, VISUAL, GroupMean, Series
+from .sessions import integrated, log_likelihoods, predictions
 from .tracker import CONSTANTS, MEASURES
 from .traits import NAMES, RATES, RECORD, RETENTIONS, people
 
-VISUAL, PROPRIO, REACH = MEASURES
 M_PER_UNIT = {"m": 1.0, "deg": 0.15 * math.pi / 180}  # for the priors: the arc at a usual target
 SIGMAS = ("sigma_v_m", "sigma_p_m", "sigma_y_m")
 LEARNING = {
@@ -39,38 +37,6 @@ ONLY_NOISE = ("pointing_v_m", "pointing_p_m", "sigma_motor", "sigma_state")
 LINEAR_SDS = {"bias_v_m": 0.03, "bias_p_m": 0.03, "bias_reach_m": 0.01, "shift_m_per_gain": 0.0015}
 LOG_SD, LOGIT_SD = 0.75, 1.5
 STARTS = 16  # real people give `bayesian` and `mle` several peaks
-
-
-class Series(NamedTuple):
-    """One person's trials, in the order in which they learnt from them."""
-
-    trials: Rows
-    numbers: Rows  # a repeat has the number of its trial
-    unit: str  # of all lengths in `trials`: m or deg
-
-    @property
-    def measured(self) -> Floats:
-        """The MEASURES, where they tell of a belief."""
-        values = np.column_stack([self.trials[name] for name in MEASURES])
-        values[self.trials["in_channel"] | self.trials["too_slow"], MEASURES.index(REACH)] = np.nan
-        return values
-
-    @property
-    def measures(self) -> list[str]:
-        columns = zip(MEASURES, self.measured.T, strict=True)
-        return [name for name, values in columns if np.isfinite(values).any()]
-
-    @property
-    def sizes(self) -> Floats:
-        """Of each trial's perturbation: the field's if there is one, or else the cursor's."""
-        gains: Floats = self.trials["gain_n_s_m"]
-        return gains if gains.any() else self.trials["cursor_shift_m"]
-
-    def without(self, *measures: str) -> "Series":
-        trials = self.trials.copy()
-        for name in measures:
-            trials[name] = np.nan
-        return self._replace(trials=trials)
 
 
 def in_unit(name: str, unit: str) -> str:
@@ -125,40 +91,6 @@ def person(values: Values, unit: str) -> Rows:
     """In the data's unit. What was not fitted does not touch the data."""
     usual = {name: parameter(name, unit) for name in NAMES}
     return people({name: values.get(own.name, own.typical) for name, own in usual.items()})
-
-
-class GroupMean:
-    """Each measure's mean on each trial, and the same mean of learners without noise.
-
-    Each of those gets one participant's own trials, so schedules may differ.
-    """
-
-    def __init__(self, group: Sequence[Series]) -> None:
-        self.numbers = np.unique(np.concatenate([series.numbers for series in group]))
-        self._schedules: dict[str, tuple[int, Rows]] = {}
-        sources, slots, values, size = [], [], [], 0
-        for series in group:
-            planned, measured = series.without(*MEASURES).trials, series.measured
-            key = repr(planned.tolist())
-            start, _ = self._schedules.setdefault(key, (size, planned))
-            size = max(size, start + measured.size)
-            rows, columns = np.nonzero(np.isfinite(measured))
-            sources.append(start + len(MEASURES) * rows + columns)
-            slots.append(len(MEASURES) * self.numbers.searchsorted(series.numbers[rows]) + columns)
-            values.append(measured[rows, columns])
-        source, slot, value = np.hstack(sources), np.hstack(slots), np.hstack(values)
-        counts = np.bincount(slot, minlength=len(self.numbers) * len(MEASURES))
-        self.has, shares = counts > 0, 1 / counts[slot]
-        self._averaging = coo_array((shares, (slot, source)), (len(counts), size)).tocsr()
-        self.means: Floats = np.bincount(slot, value * shares, len(counts)).astype(float)
-
-    def of_learners(self, model: str, learners: Rows) -> Floats:
-        each = [perform(model, learners, planned)[0] for _, planned in self._schedules.values()]
-        return np.asarray((self._averaging @ np.hstack(each).reshape(len(learners), -1).T).T)
-
-    def table(self, flat: Floats) -> Floats:
-        """A row for each trial, and NaN where nobody was measured."""
-        return np.where(self.has, flat, np.nan).reshape(-1, len(MEASURES))
 
 
 def squares_problem(model: str, group: Sequence[Series]) -> Problem:

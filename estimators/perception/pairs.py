@@ -16,7 +16,7 @@ from ...config.struct import Floats
 from ..fitting.fit import Fit, Problem
 from ..fitting.likelihood import most_probable
 from ..fitting.parameters import Parameter, Scale, Values
-from . import causal
+from . import causal, estimates
 from .judgements import BOTH, CHOICES, PAIR, POINTING, SINGLE, Judgements, answers_in, share
 from .senses import Senses, Sensing, best_fusion, row_by_row
 
@@ -32,7 +32,7 @@ class Pairs:
             & ((rows["kind"] != PAIR) | rows[ANSWERS].notna().any(axis=1))
         ]
         self.senses = Senses(data.only(rows), holds_motor=False)
-        self._strategy = causal.STRATEGIES.index(STRATEGIES.get(model, "averaging"))
+        self._strategy = estimates.STRATEGIES.index(STRATEGIES.get(model, "averaging"))
         pairs = self.senses.data.of(PAIR)
         pairs = pairs.assign(
             prior=[
@@ -49,7 +49,7 @@ class Pairs:
         estimate_1, estimate_2, same, counts = (
             counted[name].to_numpy(float, copy=True) for name in (*ANSWERS, "count")
         )
-        self._answers = causal.Answers(estimate_1, estimate_2, same, counts, starts)
+        self._answers = estimates.Answers(estimate_1, estimate_2, same, counts, starts)
         self._priors, self._prior_places = np.unique(
             self._own["prior"].astype(str), return_inverse=True
         )
@@ -83,7 +83,7 @@ class Pairs:
                 estimate_1=self._answers.estimate_1 - given.mean - given.offset,
                 estimate_2=self._answers.estimate_2 - given.mean - given.offset,
             )
-            total += causal.pairs_log_likelihood(
+            total += estimates.pairs_log_likelihood(
                 self._strategy,
                 *self._sensed(values, given),
                 answers,
@@ -98,7 +98,7 @@ class Pairs:
         given, rows = self.senses.read(values), []
         for belief, (first, second) in zip(*self._sensed(values, given), strict=True):
             same = causal.chance_of_same(causal.Belief(*belief), first, second)
-            means = causal.mean_estimates(self._strategy, causal.Belief(*belief), first, second)
+            means = estimates.mean_estimates(self._strategy, causal.Belief(*belief), first, second)
             rows.append(
                 (
                     *np.add(means, given.mean + given.offset),

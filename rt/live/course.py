@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...config.tasks import ODD_OF, Discriminate, Draw, Localise, Oddity, Task
-from ..stream.messages import JUDGEMENT_COLUMNS, Message
+from ..stream.columns import JUDGEMENT_COLUMNS
+from ..stream.messages import Message
 from .perceiving import Perceiving
 
 HALVINGS = 3  # of a staircase's step, one at each of its first reversals

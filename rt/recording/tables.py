@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ...config.struct import Rows
-from ..stream.messages import JUDGEMENT_COLUMNS, SAMPLE_COLUMNS, TRIAL_COLUMNS, Message
+from ..stream.columns import JUDGEMENT_COLUMNS, SAMPLE_COLUMNS, TRIAL_COLUMNS
+from ..stream.messages import Message
 from .layout import column_of
 from .parts import open_parts, study_labels, trial_rows
 from .reader import Recording

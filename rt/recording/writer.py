@@ -2,7 +2,9 @@
 
 import itertools
 import os
+import pickle
 import queue
+import tempfile
 import threading
 import time
 from collections import defaultdict
@@ -22,12 +24,30 @@ BACKLOG_MESSAGES = 2000  # past this the session waits, its ring fills, and the 
 LISTS = ("t_s", "x_m", "y_m")  # of a `fingertip` message
 
 
+class _Spilled:
+    """A list on disk. In memory, the MCAP writer's index would grow by 35 MB an hour."""
+
+    def __init__(self, folder: Path) -> None:
+        self.file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._count = 0
+
+    def append(self, item: object) -> None:
+        pickle.dump(item, self.file)
+        self._count += 1
+
+    def __iter__(self) -> Iterator[object]:
+        self.file.seek(0)
+        return (pickle.load(self.file) for _ in range(self._count))
+
+
 class Recorder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.error: Exception | None = None  # after which nothing more is written
         self._file = path.open("xb")
         self._writer = Writer(self._file, index_types=IndexType.CHUNK | IndexType.METADATA)
+        self._index = _Spilled(path.parent)
+        self._writer._Writer__chunk_indices = self._index  # type: ignore[attr-defined]
         self._writer.start(PROFILE, LIBRARY)
         self._channels: dict[str, int] = {}
         self._batches: dict[str, Iterator[int]] = defaultdict(itertools.count)
@@ -48,7 +68,7 @@ class Recorder:
         self._thread.join()
         self._syncer.shutdown()
         try:
-            with self._file:
+            with self._file, self._index.file:
                 if not self.error:
                     self._writer.finish()
                     self._file.flush()

@@ -8,7 +8,9 @@ from ...config.conditions import Perturbation
 from ...config.protocol import Protocol
 from ...config.rig import Limits
 from ...config.schedule import Trial
+from ...config.steps import Localisation
 from ...config.struct import Rows
+from ...devices.emulator.playback import Spline
 from ..recording.reader import Recording
 from ..servo.records import Phase
 from ..stream.messages import Message
@@ -30,8 +32,8 @@ def from_recording(parts: Sequence[Recording], limits: Limits) -> Playlist:
             elif not fits(points_m, limits):
                 playlist.left_out.append(f"{place} leaves the workspace ({limits.workspace()})")
             else:
-                trial = _trial(start, protocol)
-                playlist.reaches.append(Played(place, trial, ticks["asked_s"], points_m, answers_m))
+                spline = Spline.through(ticks["asked_s"], points_m)
+                playlist.reaches.append(Played(place, _trial(start, protocol), spline, answers_m))
         playlist.notes.extend([part.shortfall] if part.shortfall else [])
     return playlist
 
@@ -61,8 +63,8 @@ def _attempts(part: Recording) -> Iterator[tuple[Message, Rows, dict[str, comple
 def _trial(start: Message, protocol: Protocol) -> Trial:
     probes = [
         (step, tuple(start["probes_m"][step.kind]))
-        for step in protocol.steps[1:]
-        if step.kind in start["probes_m"]
+        for step in protocol.steps
+        if isinstance(step, Localisation) and step.kind in start["probes_m"]
     ]
     return Trial(
         place=0,
@@ -70,7 +72,9 @@ def _trial(start: Message, protocol: Protocol) -> Trial:
         block=start["block"],
         perturbation=Perturbation.described(start),
         start_m=tuple(start["start_m"]),
-        steps=((protocol.reach, tuple(start["target_m"])), *probes),
+        target_m=tuple(start["target_m"]),
+        reach=protocol.reach,
+        probes=tuple(probes),
         attempt=start["attempt"],
         is_catch=start["catch"],
         reference_gain_n_s_m=start["reference_gain_n_s_m"],

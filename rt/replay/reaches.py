@@ -8,7 +8,7 @@ from numpy.polynomial import polynomial
 from ...config.rig import Limits
 from ...config.schedule import Trial
 from ...config.struct import Floats
-from ...devices.emulator.playback import Path
+from ...devices.emulator.playback import Spline
 from ...estimators.sensor import Points, jump_at
 
 MIN_SAMPLES = 5
@@ -21,8 +21,7 @@ EDGE_M = 0.005
 class Played(NamedTuple):
     place: str  # where in its file, for messages
     trial: Trial
-    t_s: Floats
-    points_m: Points
+    spline: Spline
     answers_m: dict[str, complex]  # where the fingertip went, by the scene's cue
 
 
@@ -46,13 +45,13 @@ def sampling_flaw(t_s: Floats, points_m: Points, noise_m: float) -> str | None:
     return None
 
 
-def motion_flaw(t_s: Floats, points_m: Points, limits: Limits) -> str | None:
+def motion_flaw(spline: Spline, limits: Limits) -> str | None:
     """What would end the replay with a safety stop, judged on the very path that is played."""
-    path, shares = Path.through(t_s, points_m), np.linspace(0, 1, 5)
-    passed_m = np.ravel(polynomial.polyval(shares, path.terms_m.T)).astype(np.complex128)
-    slopes_m = polynomial.polyval(shares, polynomial.polyder(path.terms_m.T))
-    peak_m_s = np.abs(slopes_m / path.durations_s[:, None]).max()
-    first_m_s = abs(points_m[1] - points_m[0]) / (t_s[1] - t_s[0])
+    shares = np.linspace(0, 1, 5)
+    passed_m = np.ravel(polynomial.polyval(shares, spline.terms_m.T)).astype(np.complex128)
+    slopes_m = polynomial.polyval(shares, polynomial.polyder(spline.terms_m.T))
+    peak_m_s = np.abs(slopes_m / spline.durations_s[:, None]).max()
+    first_m_s = abs(spline.terms_m[1, 0] - spline.terms_m[0, 0]) / spline.durations_s[0]
     if first_m_s > START_SPEED_SHARE * limits.max_speed_m_s:
         return f"starts at {first_m_s:.3g} m/s, and the handle has to start from rest"
     if peak_m_s > SPEED_SHARE * limits.max_speed_m_s:

@@ -7,7 +7,7 @@ from ...config.errors import InputError
 from ...config.protocol import Protocol
 from ...config.schedule import Trial, schedule
 from ...config.steps import Reach
-from ...devices.emulator.playback import REACTION_S, Path, Script
+from ...devices.emulator.playback import REACTION_S, Script
 from .from_table import FIELD
 from .reaches import Played
 
@@ -40,10 +40,8 @@ def under(protocol: Protocol, seed: int, reaches: Sequence[Played]) -> list[Play
 def staged(reaches: Sequence[Played]) -> tuple[list[Trial], list[Script]]:
     trials, scripts = [], []
     for place, played in enumerate(reaches):
-        path = Path.through(played.t_s, played.points_m)
-        (reach, target_m), *probes = played.trial.steps
-        patient = reach.model_copy(update={"timeout_s": path.duration_s + SPARE_S})
-        steps, least_s = ((patient, target_m), *probes), REACTION_S + path.duration_s
-        trials.append(played.trial._replace(place=place, steps=steps, least_s=least_s))
-        scripts.append(Script(played.trial.number, path, played.answers_m))
+        trial, lasts_s = played.trial, played.spline.duration_s
+        patient = trial.reach.model_copy(update={"timeout_s": lasts_s + SPARE_S})
+        trials.append(trial._replace(place=place, reach=patient, least_s=REACTION_S + lasts_s))
+        scripts.append(Script(trial.number, played.spline, played.answers_m))
     return trials, scripts

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import msgpack
 import zmq
 
+from ...config.compiling import progress
 from ...config.errors import DeviceError, InputError
 from ...devices.scheduling import die_with_parent
 from ..stream.sockets import Publisher, Socket, has_message, subscribe
@@ -26,6 +27,7 @@ class Brief(NamedTuple):
     stream: str
     inbox: str
     task: Any
+    shows_progress: bool
 
 
 class Family:
@@ -47,7 +49,8 @@ class Family:
     def start(self, name: str, task: Any, module: str | None = None) -> None:
         module = module or f"{__package__}.{name}_process"
         brief = Path(self._folder.name, f"{name}.pickle")
-        brief.write_bytes(pickle.dumps(Brief(os.getpid(), self._stream, self._inbox, task)))
+        contents = Brief(os.getpid(), self._stream, self._inbox, task, progress.is_shown)
+        brief.write_bytes(pickle.dumps(contents))
         self._children[name] = subprocess.Popen(
             [sys.executable, "-P", "-m", module, str(brief)],
             stdin=subprocess.DEVNULL,
@@ -104,6 +107,7 @@ class Child:
     def __init__(self) -> None:
         self._brief: Brief = pickle.loads(Path(sys.argv[1]).read_bytes())
         die_with_parent(self._brief.parent_pid)
+        progress.is_shown = self._brief.shows_progress
         self.task = self._brief.task
         self._context: zmq.Context[Socket] = zmq.Context()
         self._inbox = self._context.socket(zmq.PUSH)

@@ -61,7 +61,7 @@ def _present(
         insist(session, lambda: move_hand(session, to_m, task.move_s), MOVE_TRIES)
     else:
         insist(session, lambda: session.wait_until(lambda: False, GAP_S))
-    hand_m = session.hand_m[0] if has_hand else None
+    hand_m = session.latest.hand_m[0] if has_hand else None
     cloud_m = interval.cloud_at_m(hand_m)
     cloud = () if cloud_m is None else _cloud(session, draw, (cloud_m, task.y_m), dots)
     text = "" if cloud else session.words("sense")  # words would draw the eye from a cloud

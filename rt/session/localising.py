@@ -25,7 +25,7 @@ def localise_hand(session: Session, trial: Trial, step: LocaliseHand, position_m
     """The hand goes out and comes back unseen: a cursor would teach the bias being measured."""
     insist(session, lambda: move_hand(session, position_m, step.move_s), MOVE_TRIES)
     session.show("point_to_hand", text=session.words("point_to_hand"))
-    outcome, _ = take_answer(session, step, step.kind, lambda: session.hand_m)
+    outcome, _ = take_answer(session, step, step.kind, lambda: session.latest.hand_m)
     insist(session, lambda: move_hand(session, trial.start_m, step.move_s), MOVE_TRIES)
     insist(session, lambda: let_go(session))
     return outcome
@@ -57,7 +57,7 @@ def move_hand(session: Session, to_m: Point, move_s: float) -> None:
     def has_arrived() -> bool:
         if not session.fingertip.is_home(session.t_s):
             raise TroubleError("fingertip_away")
-        return Phase.HELD in session.phases
+        return Phase.HELD in session.latest.phases
 
     send_finger_home(session)
     session.show("relax", text=session.words("relax"))
@@ -76,4 +76,4 @@ def send_finger_home(session: Session) -> None:
 
 def let_go(session: Session) -> None:
     session.command(Order.FREE)
-    session.wait_until(lambda: session.phases)
+    session.wait_until(lambda: session.latest.phases)

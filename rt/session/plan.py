@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from ...config.conditions import SIZES
 from ...config.faults import Injection
 from ...config.protocol import Protocol, Retries
 from ...config.rig import Rig
@@ -25,7 +26,6 @@ from ..stream.messages import Message
 from .agenda import Agenda
 
 PLOTTED_TRIALS = 5000
-SIZES = ("gain_n_s_m", "rotation_deg", "cursor_shift_m")
 
 
 class Earlier(NamedTuple):

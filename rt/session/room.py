@@ -5,6 +5,7 @@ import tempfile
 
 from ...config.duration import duration_s
 from ...config.errors import InputError
+from ...config.files import writing_in
 from .plan import Plan
 
 BYTES_A_TICK = 160  # twice what a session takes, for pauses, repeats and slow participants
@@ -12,15 +13,9 @@ LEAST_BYTES = 1_000_000
 
 
 def require_room(plan: Plan) -> None:
-    try:
-        plan.out.mkdir(parents=True, exist_ok=True)
+    with writing_in(plan.out, "--out"):
         tempfile.TemporaryFile(dir=plan.out).close()
         free = shutil.disk_usage(plan.out).free
-    except OSError as error:
-        cause = "It is a file" if isinstance(error, FileExistsError) else error.strerror
-        raise InputError(
-            f"--out {plan.out}: cannot write there. {cause}. Choose another folder."
-        ) from error
     ticks = plan.rig.rate_hz * sum(map(duration_s, plan.trials_to_come))
     if free < (needed := LEAST_BYTES + BYTES_A_TICK * ticks):
         raise InputError(

@@ -73,7 +73,7 @@ def run_session(
         "trials_left": len({trial.number for trial in agenda.to_come() if trial.number > 0}),
         "outcomes": Counter(trial["outcome"] for trial in outlet.trials if trial["trial"] > 0),
         "paused_trials": sum(bool(trial["pauses"]) for trial in outlet.trials),
-        "garbled_lines": int(session.newest["garbled_lines"]),
+        "garbled_lines": int(session.latest.tick["garbled_lines"]),
         "left_out": list(plan.left_out),
         "seed": plan.seed,
         "duration_s": round(session.t_s, 3),
@@ -113,11 +113,11 @@ def _wind_down(session: Session, bench: Bench, outlet: Outlet, stop_reason: str)
     """Returns the reason, which a fault on the very last ticks may yet change."""
     bench.servo.halt()
     session.show("done", text=session.words("done"))
-    while not session.stopped:
+    while not session.latest.stopped:
         session.pump()
-    if session.fault:
-        stop_reason = session.fault
-        session.note("fault", fault=session.fault)
+    if session.latest.fault:
+        stop_reason = session.latest.fault
+        session.note("fault", fault=session.latest.fault)
     due = session.rows_due
     deadline_s = time.monotonic() + RESULTS_PATIENCE_S
     while len(outlet.trials) < due and time.monotonic() < deadline_s:
@@ -130,7 +130,7 @@ def _wind_down(session: Session, bench: Bench, outlet: Outlet, stop_reason: str)
 
 
 def _explain(stop_reason: str, session: Session, recorder: Recorder) -> str | None:
-    detail = recorder.error or drive_faults(session.newest)
+    detail = recorder.error or drive_faults(session.latest.tick)
     return STOPS[stop_reason] + (f" ({detail})" if detail else "") if stop_reason in STOPS else None
 
 

@@ -4,18 +4,17 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from ...config.scene import Scene
 from ...config.schema import Point
 from ...config.struct import Rows
 from ...devices.scheduling import Scheduling
 from ..live.course import Course
-from ..servo.records import COMMAND_COLUMNS, TICK_COLUMNS, WORDS, Command, Order, Phase
+from ..servo.records import COMMAND_COLUMNS, WORDS, Command, Order
 from ..stream.messages import Message
 from . import interrupts
 from .bench import Bench
 from .fingertip import Fingertip
+from .latest import Latest
 from .operator import Operator, Request, Wishes
 from .outlet import Outlet
 from .plan import Plan
@@ -46,36 +45,19 @@ class Session:
         self.plan, self.outlet, self._bench, self._operator = plan, outlet, bench, operator
         self.display, self.wishes = bench.display, Wishes()
         self.fingertip, self.timing = Fingertip(plan.rig.tracker), Timing()
-        self._needs_fingertip = any(len(trial.steps) > 1 or trial.draw for trial in plan.trials)
+        self._needs_fingertip = any(trial.probes or trial.judging for trial in plan.trials)
         self.course = Course(plan.earlier.trials if plan.protocol.tasks else ())
         self.choice: int | None = None  # the participant's key, for the question on the screen
         self.trial, self.t_s, self.t_ns = 0, 0.0, 0
         self.rows_due = len(plan.earlier.trials)  # of the trial table: one for each attempt begun
         self.pauses: list[str] = []  # their causes, on this trial
-        self.newest: Any = np.zeros(1, TICK_COLUMNS)[0]
-        self.peak_speed_m_s = 0.0  # on the way out, under the last command
-        self._tick, self._phase = -1, Phase.FREE
-        self._sent = self._in_force = 0
-        self._paused_by: str | None = None  # if the servo has paused by itself
-        self.phases: set[Phase] = set()  # that the last command has been through
+        self.latest = Latest()
         self._next_health_s, self.scheduling = HEALTH_S, Scheduling()
 
     @property
     def is_attended(self) -> bool:
         """Whether a real person takes part, and somebody can press a key."""
         return self.plan.has_person and (self._operator.has_keys or self.plan.rig.has_mouse)
-
-    @property
-    def hand_m(self) -> Point:
-        return float(self.newest["x_m"]), float(self.newest["y_m"])
-
-    @property
-    def fault(self) -> str | None:
-        return WORDS["fault"][code] if (code := self.newest["fault"]) else None
-
-    @property
-    def stopped(self) -> bool:
-        return self._phase == Phase.STOPPED
 
     def words(self, message: str) -> str:
         return str(getattr(self.plan.protocol.messages, message))
@@ -85,14 +67,13 @@ class Session:
         self.outlet.emit("scene", self.t_ns, scene.model_dump())
 
     def note(self, kind: str, **fields: Any) -> None:
-        about = {"kind": kind, "trial": self.trial, "tick": self._tick, "t_s": self.t_s}
+        about = {"kind": kind, "trial": self.trial, "tick": self.latest.number, "t_s": self.t_s}
         self.outlet.emit("event", self.t_ns, about | fields)
 
     def command(self, order: Order, target_m: Point = (0.0, 0.0), **fields: Any) -> None:
-        self._sent += 1
-        self.phases, self.peak_speed_m_s = set(), 0.0
+        number = self.latest.next_command()
         fields |= {"target_x_m": target_m[0], "target_y_m": target_m[1]}
-        command: Any = Command.new(number=self._sent, trial=self.trial, order=order, **fields)
+        command: Any = Command.new(number=number, trial=self.trial, order=order, **fields)
         values = command.view(COMMAND_COLUMNS).item()
         recorded = dict(zip(COMMAND_COLUMNS.names or (), values, strict=True))
         self.outlet.emit("command", self.t_ns, recorded)
@@ -105,7 +86,7 @@ class Session:
             if self.t_s >= began_s + timeout_s:
                 return False
             self._go_on(began_s)
-            if cause := self._paused_by or self._trouble():
+            if cause := self.latest.paused_by or self._trouble():
                 raise TroubleError(cause)
         return True
 
@@ -124,12 +105,12 @@ class Session:
         while self.t_s < troubled_s + calm_s or not is_over():
             self._go_on(began_s)
             troubled_s = self.t_s if self._trouble() else troubled_s
-        self._paused_by = None
+        self.latest.paused_by = None
         self.command(Order.FREE)
 
     def _trouble(self) -> str | None:
-        if code := self.newest["trouble"]:
-            return WORDS["trouble"][int(code)]
+        if cause := self.latest.trouble:
+            return cause
         if self.wishes.held:
             return "operator"
         if self._needs_fingertip and self._bench.tracker.is_flipped:
@@ -140,8 +121,8 @@ class Session:
 
     def _go_on(self, waiting_since_s: float) -> None:
         self.pump()
-        if self.stopped:
-            raise StopError(self.fault or interrupts.reason())
+        if self.latest.stopped:
+            raise StopError(self.latest.fault or interrupts.reason())
         if self.wishes.stop:
             raise StopError("operator")
         if self.outlet.recorder.error:
@@ -192,29 +173,14 @@ class Session:
         self.t_ns = int(ticks["t_ns"][-1])
         self.outlet.emit("kinematics", self.t_ns, {"rows": ticks})
         self.timing.add(ticks)
-        self.newest = last = ticks[-1]
-        self._tick, self.t_s = int(last["tick"]), float(last["t_s"])
-        steady = ticks["phase"].tobytes().count(self._phase) == len(ticks)
-        if not steady or last["command"] != self._in_force:
-            self._follow_phases(ticks)
-        if Phase.OUTWARD in (phases := ticks["phase"].tobytes()):
-            out = ticks[phases.index(Phase.OUTWARD) : phases.rindex(Phase.OUTWARD) + 1]
-            speeds_m_s = map(math.hypot, out["vx_m_s"].tolist(), out["vy_m_s"].tolist())
-            self.peak_speed_m_s = max(self.peak_speed_m_s, *speeds_m_s)
-
-    def _follow_phases(self, ticks: Rows) -> None:
-        columns = ticks[["tick", "t_s", "trial", "command", "phase", "trouble"]]
-        for tick, t_s, trial, command, phase, trouble in columns.tolist():
-            if phase != self._phase:
-                self.note("phase", phase=WORDS["phase"][phase], trial=trial, tick=tick, t_s=t_s)
-            if phase != self._phase or command != self._in_force:
-                self.phases |= {Phase(phase)} if command == self._sent else set()
-                self._paused_by = WORDS["trouble"][trouble] if trouble else self._paused_by
-            self._phase, self._in_force = phase, command
+        changes = self.latest.take(ticks)
+        self.t_s = float(self.latest.tick["t_s"])
+        for change in changes:
+            self.note("phase", **change)
 
     def _report_health(self) -> None:
         self._next_health_s = self.t_s + HEALTH_S
         self._bench.tend()
-        state = {"state": WORDS["phase"][self._phase], "trial": self.trial, "t_s": self.t_s}
+        state = {"state": WORDS["phase"][self.latest.phase], "trial": self.trial, "t_s": self.t_s}
         scheduling = {"scheduling": self.scheduling._asdict()}
         self.outlet.emit("health", self.t_ns, state | self.timing.report() | scheduling)

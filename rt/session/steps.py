@@ -5,8 +5,7 @@ from typing import Any
 
 from ...config.schedule import Trial
 from ...config.schema import Point
-from ...config.steps import LocaliseHand, LocaliseTarget, Reach
-from ...config.tasks import Task
+from ...config.steps import LocaliseHand, LocaliseTarget
 from .judging import judge
 from .localising import localise_hand, localise_target
 from .reaching import NO_REACH, reach
@@ -20,13 +19,11 @@ LOCALISATIONS: dict[type, Callable[[Session, Trial, Any, Point], str]] = {
 
 def run_steps(session: Session, trial: Trial) -> tuple[str, str | None]:
     """Returns the outcome, and what was said of the reach's speed."""
-    (step, target_m), *localisations = trial.steps
-    if isinstance(step, Task) and trial.draw:
-        return judge(session, trial, step, trial.draw), None
-    assert isinstance(step, Reach)
-    first, speed = reach(session, trial, step, target_m)
+    if trial.judging:
+        return judge(session, trial, *trial.judging), None
+    first, speed = reach(session, trial)
     if first in NO_REACH:  # there is nothing to measure the effect of
         return first, None
-    rest = [LOCALISATIONS[type(each)](session, trial, each, at_m) for each, at_m in localisations]
+    rest = [LOCALISATIONS[type(step)](session, trial, step, at_m) for step, at_m in trial.probes]
     failures = (outcome for outcome in (first, *rest) if outcome not in ("ok", "paused"))
     return next(failures, "paused" if session.pauses else "ok"), speed

@@ -5,7 +5,6 @@ from itertools import accumulate
 
 from ...config.duration import duration_s
 from ...config.schedule import Trial
-from ...config.tasks import Task
 from ...devices.system import NS_PER_S
 from ..live.course import planned_judgement
 from ..servo.records import Order
@@ -32,9 +31,10 @@ def run_trials(session: Session, agenda: Agenda) -> str:
             if trial.attempt == 1:
                 _break_and_instruct(session, trial)
             outcome = _run(session, trial, left_s.get(trial.place))
-            agenda.advance(trial, outcome)
             if trial.exit and not session.wishes.repeat:
                 _judge(session, agenda, trial, outcome)
+            else:
+                agenda.advance(trial, outcome)
             _hear_operator(session, agenda, trial, outcome)
     except StopError as stop:
         return str(stop)
@@ -42,19 +42,13 @@ def run_trials(session: Session, agenda: Agenda) -> str:
 
 
 def _sitting(trial: Trial) -> str | None:
-    (step, _), *_ = trial.steps
-    return step.sitting if isinstance(step, Task) else None
+    return trial.judging.task.sitting if trial.judging else None
 
 
 def _run(session: Session, trial: Trial, left_s: float | None) -> str:
     session.trial, session.pauses, session.wishes.can_repeat = trial.number, [], True
     session.rows_due += 1
-    (step, _), *probes = trial.steps
-    judged = (
-        {"judgement": planned_judgement(step, trial.draw)}
-        if isinstance(step, Task) and trial.draw
-        else {}
-    )
+    judged = {"judgement": planned_judgement(*trial.judging)} if trial.judging else {}
     session.note(
         "trial_start",
         attempt=trial.attempt,
@@ -66,7 +60,7 @@ def _run(session: Session, trial: Trial, left_s: float | None) -> str:
         reference_gain_n_s_m=trial.reference_gain_n_s_m,
         start_m=trial.start_m,
         target_m=trial.target_m,
-        probes_m={step.kind: at_m for step, at_m in probes},
+        probes_m={step.kind: at_m for step, at_m in trial.probes},
         **judged,
     )
     outcome, speed = "stopped", None
@@ -82,10 +76,12 @@ def _run(session: Session, trial: Trial, left_s: float | None) -> str:
 def _judge(session: Session, agenda: Agenda, trial: Trial, outcome: str) -> None:
     """An estimate only ever ends a block. Without one in time, the block goes on."""
     rows, due = session.outlet.trials, session.rows_due
-    insist(session, lambda: session.wait_until(lambda: len(rows) >= due, BELIEF_PATIENCE_S))
-    share = rows[due - 1]["adapted_share"] if len(rows) >= due else None
+    try:
+        insist(session, lambda: session.wait_until(lambda: len(rows) >= due, BELIEF_PATIENCE_S))
+    finally:  # the trial is done, even if the session stops meanwhile
+        share = rows[due - 1]["adapted_share"] if len(rows) >= due else None
+        met = agenda.advance(trial, outcome, share)
     needed = trial.exit and trial.exit.share
-    met = agenda.advance(trial, outcome, share)
     session.note("criterion", block=trial.block, share=share, needed=needed, met=met)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import zmq
 
 from ...config.errors import InputError
-from ...config.files import read_text
+from ...config.files import read_text, writing_in
 
 FILES = ("session.key", "viewer.key")
 MAX_BYTES = 10_000
@@ -31,15 +31,12 @@ def make_keys(folder: Path) -> list[Path]:
     (server_public, server_secret), viewer = zmq.curve_keypair(), zmq.curve_keypair()
     keys = Keys(*(key.decode() for key in (server_public, *viewer, server_secret)))
     paths = [folder / name for name in FILES]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
+    with writing_in(folder):
         if taken := [path for path in paths if path.exists()]:
             raise InputError(f"{taken[0]}: exists already. Choose another folder.")
         for path, own in zip(paths, (keys, keys._replace(server_secret=None)), strict=True):
             with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
                 json.dump(own._asdict(), file, indent=2)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write there. {error.strerror}.") from error
     return paths
 
 

@@ -159,7 +159,10 @@ def every_command(options):
         for size, name in ((USUAL, "usual"), (LARGE, "large"))
     }
     ways = {what: _exits([REACHLOOP, *shlex.split(words)]) for what, words in COMMANDS.items()}
-    ways |= {"`dashboard` of a recording, to its page": _serves, "`emulate`, to its ports": _emulates}
+    ways |= {
+        "`dashboard` of a recording, to its page": _serves,
+        "`emulate`, to its ports": _emulates,
+    }
     ways |= {f"Python: {w}": _exits([sys.executable, "-c", code]) for w, code in CALLS.items()}
     for what, way in ways.items():
         with tempfile.TemporaryDirectory() as empty:
@@ -179,7 +182,10 @@ def _inputs(folder, size):
     trials, rng = 100 * size, np.random.default_rng(size)
     (folder / "study.toml").write_text(PROTOCOL.format(quarter=trials // 4, half=trials // 2))
     (folder / "judgements.toml").write_text(JUDGEMENTS.format(trials=trials))
-    sizes = {"gain_n_s_m": rng.uniform(-20, 20, trials), "direction_deg": rng.uniform(30, 150, trials)}
+    sizes = {
+        "gain_n_s_m": rng.uniform(-20, 20, trials),
+        "direction_deg": rng.uniform(30, 150, trials),
+    }
     pd.DataFrame(sizes).to_csv(folder / "trials.csv", index=False)
     _made_up_reaches(90 * size, rng).to_csv(folder / "reaches.csv", index=False)
     for words in (

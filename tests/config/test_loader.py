@@ -8,7 +8,7 @@ from reachloop.config.errors import InputError
 from reachloop.config.loader import load_protocol, load_rig
 from reachloop.config.rig import Rig
 from reachloop.config.schedule import schedule
-from reachloop.devices.fitness import check_linkage
+from reachloop.devices.fitness import check_fitness
 
 HAITH = (files("reachloop.config") / "protocols" / "haith2008.toml").read_text()
 
@@ -29,7 +29,7 @@ def test_haith2008_has_the_published_gains():
 @pytest.mark.parametrize("seed", range(5))
 def test_each_position_comes_once_in_five_trials(seed):
     trials = schedule(load_protocol("haith2008"), seed)
-    orders = [[trial.steps[step][1] for trial in trials] for step in (1, 2)]
+    orders = [[trial.probes[step][1] for trial in trials] for step in (0, 1)]
     for order in orders:
         assert all(len(Counter(order[at : at + 5])) == 5 for at in range(0, 100, 5))
         assert order[:5] * 20 != order
@@ -133,8 +133,7 @@ def test_a_protocol_past_the_rigs_limits_is_refused(tmp_path, rig, right, wrong,
 )
 def test_a_field_that_would_hit_a_limit_at_ordinary_speeds_is_refused(rig, limits, message):
     with pytest.raises(InputError, match=message):
-        for check in (check_protocol, check_linkage):
-            check(load_protocol("haith2008"), changed(rig, limits=limits), "mine.toml")
+        check_fitness(load_protocol("haith2008"), changed(rig, limits=limits), "mine.toml")
 
 
 def test_a_ramp_starts_from_the_block_before():

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from observers import respond
 from reachloop.config.perception import RECALIBRATIONS, Senses
-from reachloop.estimators.perception import causal, oddity, recalibration
-from reachloop.estimators.perception.causal import STRATEGIES, Belief
+from reachloop.estimators.perception import causal, estimates, oddity, recalibration
+from reachloop.estimators.perception.causal import Belief
+from reachloop.estimators.perception.estimates import STRATEGIES
 from reachloop.estimators.perception.numerics import quick_exp, sobol_normals
 from reachloop.estimators.perception.observer import Observer
 from reachloop.estimators.perception.oddity import Viewer
@@ -25,9 +26,9 @@ def close(expected):
 
 
 def density(strategy, stimuli, first=NAN, second=NAN, same=NAN, belief=USUAL, lapse=0.0):
-    answers = causal.Answers(*np.array([[first], [second], [same], [1.0]]), np.array([0, 1]))
+    answers = estimates.Answers(*np.array([[first], [second], [same], [1.0]]), np.array([0, 1]))
     given = np.array([belief]), np.array([stimuli], float), answers, 1.85, lapse, 0.0, 0.0, 1.0
-    return np.exp(causal.pairs_log_likelihood(STRATEGIES.index(strategy), *given))
+    return np.exp(estimates.pairs_log_likelihood(STRATEGIES.index(strategy), *given))
 
 
 @given(st.floats(-25, 0))

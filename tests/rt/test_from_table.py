@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reachloop.config.errors import InputError
 from reachloop.config.rig import Limits
-from reachloop.rt.replay.from_table import Form, from_table
+from reachloop.rt.replay.from_table import from_table
+from reachloop.rt.replay.tracks import Form
 
 
 def truth_m(t_s):
@@ -33,7 +34,9 @@ def read(tmp_path):
 
 
 def worst_m(playlist):
-    return max(np.abs(r.points_m - truth_m(r.t_s - r.t_s[0])).max() for r in playlist.reaches)
+    return max(
+        np.abs(r.spline.terms_m[:, 0] - truth_m(r.spline.starts_s)).max() for r in playlist.reaches
+    )
 
 
 @pytest.mark.parametrize(

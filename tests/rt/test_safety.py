@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import changed
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scripted import glide, move, play, reach, readings, rest
 
@@ -115,6 +115,9 @@ COLUMNS = ["shoulder_turns", "elbow_turns", "shoulder_turns_s", "elbow_torque_nm
     st.floats(),
     st.booleans(),
 )
+@example([], np.inf, False)
+@example([], np.nan, False)
+@example([], np.nan, True)
 def test_for_any_readings_and_any_command_the_force_is_within_the_limits(damage, number, passive):
     ticks = readings(HOLD, OUT)
     for column, tick, value in damage:

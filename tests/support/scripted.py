@@ -43,7 +43,7 @@ def reach(gain_n_s_m=30.0, target_m=(0.0, 0.15), field=None):
         number=1,
         order=Order.REACH,
         line=Line.between((0.0, 0.0), target_m),
-        **field_order(field or Outward(gain_n_s_m=gain_n_s_m)),
+        **field_order(field or Outward.model_construct(gain_n_s_m=gain_n_s_m)),
         hold_s=0.5,
         hold_radius_m=0.005,
         hold_speed_m_s=0.01,

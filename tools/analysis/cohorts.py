@@ -1,5 +1,6 @@
 """`simulate`: a file for each of many simulated participants, and the truth beside it."""
 
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 
 from ...config.duration import duration_s
 from ...config.errors import DeviceError, InputError
+from ...config.files import writing_in
 from ...config.learners import learner_for
 from ...config.protocol import Protocol
 from ...config.rig import Rig
@@ -79,10 +81,8 @@ def simulate(
     """
     for taken in sorted(out.glob("sim[0-9]*"))[:1]:
         raise InputError(f"{taken}: exists already. Choose another --out.")
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"--out {out}: cannot write there. {error.strerror}.") from error
+    with writing_in(out, "--out"):
+        tempfile.TemporaryFile(dir=out).close()
     rng = np.random.default_rng([seed, *protocol.name.encode()])
     seeds = rng.integers(2**62, size=participants).tolist()
     digits = max(len(str(participants)), 2)
@@ -121,5 +121,8 @@ def _recording(protocol: Protocol, rig: Rig, crowd: People, out: Path, member: M
     mind = Mind(crowd.learner)
     plan = Plan(protocol, own, trials, member.seed, out, member.name, mind, stream=None, fast=True)
     if (summary := run_session(plan))["stop_reason"] != "completed":
+        if summary["stop_reason"] == "interrupted":
+            plan.recording.unlink()  # it would pass for a participant who stopped early
+            raise KeyboardInterrupt
         raise DeviceError(f"{plan.recording}: ended early. {summary['explanation']}")
     return plan.recording

@@ -1,6 +1,6 @@
 """How a problem is to be solved, whatever its model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ...config.errors import InputError, suggestion
@@ -47,7 +47,3 @@ class Method:
 
 
 LIKELIHOOD = Method()
-
-
-def call(job: Callable[[], Fit]) -> Fit:
-    return job()

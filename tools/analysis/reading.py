@@ -13,12 +13,13 @@ from ...config.errors import InputError, suggestion
 from ...config.struct import Floats
 from ...config.table import MAX_BYTES, Table, read_some_columns
 from ...config.trial_table import TABLE_SUFFIXES
+from ...config.units import METRES
 from ...rt.recording.parts import open_parts, study_labels, trial_rows
 from ...rt.recording.reader import Recording, is_recording
-from ...rt.stream.messages import JUDGEMENT_COLUMNS, TRIAL_COLUMNS, Message
+from ...rt.stream.columns import JUDGEMENT_COLUMNS, TRIAL_COLUMNS
+from ...rt.stream.messages import Message
 
 LABELS = ("participant", "group", "protocol", "source", "block", "before", "after", "tail")
-M_PER_LENGTH_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 SYNONYMS = {"subject": "participant", "localization_deg": "localisation_deg"}
 OF_JUDGEMENTS = (
     "level",
@@ -168,6 +169,6 @@ def _cells(table: Table, name: str, layout: Layout, dialect: Dialect) -> list[ob
         texts = map(str.strip, table.cells[name])
         return [(text.lower() if name in layout.words else text) or None for text in texts]
     is_length = name.endswith("_m") and not name.endswith("_n_s_m")
-    size = M_PER_LENGTH_UNIT[dialect.length_unit] if is_length else 1.0
+    size = METRES[dialect.length_unit] if is_length else 1.0
     values = size * table.numbers(name, missing=True)
     return [None if math.isnan(value) else value for value in values.tolist()]

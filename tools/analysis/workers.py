@@ -61,7 +61,7 @@ def _on_cluster(
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("--scheduler needs Dask: pip install 'reachloop[cluster]'.") from error
+        raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'.") from error
     try:
         client = Client(address, timeout=CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -106,7 +106,8 @@ def run(
     json: Json = False,
 ) -> None:
     """Run a session."""
-    from .sessions import Options, resume_session, run_protocol
+    from .runs import resume_session, run_protocol
+    from .sessions import Options
 
     options = Options.of(locals())
     if resume and lapse:
@@ -163,12 +164,13 @@ def replay(
         from .recordings import verify_recording
 
         raise typer.Exit(verify_recording(file, json))
-    from .replays import Choice, replay_file
+    from ...rt.replay.tracks import Form
+    from .replays import Choice, replay_file, their_names
     from .sessions import Options
 
     options = Options.of(locals())
-    table = column or [], length_unit.value, time_unit.value, direction_deg
-    raise typer.Exit(replay_file(file, Choice(protocol, from_trial, speed, *table), options))
+    form = Form(their_names(column or []), length_unit.value, time_unit.value, direction_deg)
+    raise typer.Exit(replay_file(file, Choice(protocol, from_trial, speed, form), options))
 
 
 @app.command()

@@ -15,7 +15,6 @@ from .panel import Panel
 from .terminal import Terminal
 
 REFRESH_S = 0.1
-SLOW_START_TURNS = 40
 
 
 class _Output(rich.console.Console):
@@ -31,7 +30,7 @@ class Console(Terminal):
         self._is_live = self._output.is_terminal and not headless
         self.panel, self.has_keys = Panel(plan), not headless and is_at_hand()
         self._keyboard: Keyboard | None = None
-        self._has_spoken = self._is_running = False
+        self._is_running = False
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="console", daemon=True)
@@ -41,7 +40,7 @@ class Console(Terminal):
         if topic == "kinematics":
             return
         if topic == "session":  # not before: the questions need whole lines, and a cursor
-            self._has_spoken = self._is_running = True
+            self._is_running = True
             self._keyboard = Keyboard() if self.has_keys else None
         elif topic == "scene" and message["cue"] == "done" and self._keyboard:
             self._keyboard.finish_note()
@@ -53,10 +52,6 @@ class Console(Terminal):
     def requests(self) -> list[Request]:
         waiting = self._keyboard.requests if self._keyboard else None
         return [waiting.popleft() for _ in range(len(waiting))] if waiting else []
-
-    def ask(self, question: str) -> str:
-        self._has_spoken = True
-        return super().ask(question)
 
     def is_present(self) -> bool:
         return self._thread.is_alive()  # it ends when it cannot write
@@ -73,10 +68,6 @@ class Console(Terminal):
         with suppress(OSError), ExitStack() as stack:
             while not closing:
                 closing, turns = self._closing.wait(REFRESH_S), turns + 1
-                if turns == SLOW_START_TURNS and not self._has_spoken:
-                    self._lines.put(
-                        "Compiling. This takes up to half a minute, the first time only."
-                    )
                 while not self._lines.empty():
                     self._output.print(self._lines.get(), soft_wrap=True)
                 note = self._keyboard.note if self._keyboard else None

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import cast
 
+from ...config.compiling import progress
 from ...config.errors import DeviceError, InputError
 from ...rt.session import interrupts
 from .status import Status
@@ -14,6 +15,7 @@ from .status import Status
 
 def main() -> None:
     interrupts.install()
+    progress.is_shown = True
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are tiny; idle threads spin
     for stream in ("stdout", "stderr"):
         if getattr(sys, stream) is None:  # closed by the shell

@@ -7,7 +7,6 @@ from typing import Any
 from ...config.check import peak_force_n
 from ...config.conditions import Perturbation, Setting
 from ...config.schedule import Trial
-from ...config.tasks import Task
 
 UNITS = {"_n_s_m": "N·s/m", "_n_m": "N/m"}
 
@@ -27,8 +26,7 @@ def perturbation_words(given: Perturbation) -> str:
 
 
 def trial_words(trial: Trial) -> str:
-    (step, _), *_ = trial.steps
-    return step.words() if isinstance(step, Task) else perturbation_words(trial.perturbation)
+    return trial.judging.task.words() if trial.judging else perturbation_words(trial.perturbation)
 
 
 def force_n(trial: Trial, speed_m_s: float) -> float:
@@ -66,7 +64,7 @@ def block_cells(run: list[Trial]) -> list[str]:
     if len(kinds) > 2:
         ends = map(perturbation_words, (plain[0].perturbation, plain[-1].perturbation))
         given = f"{len(kinds)} kinds, from {' to '.join(ends)}"
-    given, notes = trial_words(first) if first.draw else given, []
+    given, notes = trial_words(first) if first.judging else given, []
     if caught := [trial for trial in run if trial.is_catch]:
         notes.append(f"{len(caught)} catch: {perturbation_words(caught[0].perturbation)}")
     if breaks_s := [trial.break_s for trial in run if trial.break_s]:

@@ -10,13 +10,14 @@ from ...config.errors import InputError
 from ...config.loader import load_protocol, load_rig
 from ...config.protocol import Protocol
 from ...config.rig import Rig
-from ...rt.recording.parts import open_parts
+from ...rt.recording.parts import open_parts, trial_rows
 from ...rt.recording.reader import Recording, is_recording
 from ...rt.replay.from_recording import from_recording
-from ...rt.replay.from_table import COLUMNS, Form, from_table
+from ...rt.replay.from_table import from_table
 from ...rt.replay.reaches import Played, Playlist
+from ...rt.replay.tracks import COLUMNS, Form
 from .options import chosen_seed, pairs
-from .sessions import Options, fit, participant_id, run_plan
+from .sessions import Options, checked_rig, participant_id, run_plan
 from .status import Status
 
 
@@ -24,14 +25,11 @@ class Choice(NamedTuple):
     protocol: str | None
     from_trial: int | None
     speed: float
-    columns: list[str]
-    length_unit: str
-    time_unit: str
-    direction_deg: float | None
+    form: Form
 
 
 def replay_file(file: Path, choice: Choice, options: Options) -> Status:
-    if math.isnan(choice.speed + (choice.direction_deg or 0)):
+    if math.isnan(choice.speed + (choice.form.direction_deg or 0)):
         raise InputError("--speed and --direction-deg take a number.")
     if options.fast and choice.speed != 1:
         raise InputError("--fast is as fast as can be. Give either that or --speed.")
@@ -47,7 +45,7 @@ def replay_file(file: Path, choice: Choice, options: Options) -> Status:
     seed = parts[0].session["seed"] if parts and options.seed is None else chosen_seed(options.seed)
     protocol = other or own or table_protocol(max(reaches[-1].trial.number, 1))
     options = replace(options, fast=options.fast or choice.speed != 1, trials=None)
-    rig = fit(rig, protocol, choice.protocol or str(file), options)
+    rig = checked_rig(rig, protocol, choice.protocol or str(file), options)
     trials, scripts = staged(under(other, seed, reaches) if other else reaches)
     return run_plan(
         options,
@@ -73,21 +71,13 @@ def _read(
         rig = Rig.model_validate(parts[0].session["rig"]).emulated()
     else:
         rig = load_rig(options.rig or "emulator").emulated()
-    if parts and (choice.columns, choice.length_unit, choice.time_unit, choice.direction_deg) != (
-        [],
-        "m",
-        "s",
-        None,
-    ):
+    if not parts:
+        return rig, from_table(file, choice.form, rig.limits)
+    if choice.form != Form():
         raise InputError(
             f"{file}: is a recording, and columns, units and directions are for tables."
         )
-    if parts:
-        return rig, from_recording(parts, rig.limits)
-    form = Form(
-        _their_names(choice.columns), choice.length_unit, choice.time_unit, choice.direction_deg
-    )
-    return rig, from_table(file, form, rig.limits)
+    return rig, from_recording(parts, rig.limits)
 
 
 def _chosen(file: Path, playlist: Playlist, first: int | None, count: int | None) -> list[Played]:
@@ -104,13 +94,11 @@ def _chosen(file: Path, playlist: Playlist, first: int | None, count: int | None
 
 def _rows_before(parts: list[Recording], first: int | None) -> list[dict[str, object]]:
     """So that the beliefs start from where they stood."""
-    session = parts[-1].session
-    rows = session["trials"] + parts[-1].topic("trial")
-    before = takewhile(lambda row: row["trial"] < first, rows) if first else ()
-    return [*session.get("prior_trials", []), *before]
+    before = takewhile(lambda row: row["trial"] < first, trial_rows(parts)) if first else ()
+    return [*parts[-1].session.get("prior_trials", []), *before]
 
 
-def _their_names(texts: list[str]) -> dict[str, str]:
+def their_names(texts: list[str]) -> dict[str, str]:
     form = f"OURS=THEIRS; ours are {', '.join(COLUMNS)}"
     names = pairs("--column", texts, form)
     for name in (name for name in names if name not in COLUMNS):

@@ -1,23 +1,18 @@
-"""`run` and `replay`: from options to a plan, and from its summary to an exit status."""
+"""What `run` and `replay` share: their options, and from a plan to an exit status."""
 
 import json
 import shlex
 import sys
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
 
-from ...config.check import check_protocol, check_screen
 from ...config.errors import InputError
-from ...config.faults import FINGER_LAPSES, parse_fault, parse_lapse
-from ...config.learners import learner_for
-from ...config.loader import load_calibrated_rig, load_protocol
+from ...config.faults import Injection, parse_fault
 from ...config.protocol import Protocol
 from ...config.rig import Rig
-from ...config.schedule import schedule
 from .commands import STREAM
-from .options import chosen_seed
 from .rigs import at_rate, has_screen, require_linux
 from .status import Status
 
@@ -36,7 +31,7 @@ class Options:
     fast: bool
     headless: bool
     stream: str
-    fault: str | None
+    fault: Injection
     json: bool
     key: Path | None
     dashboard: bool
@@ -45,83 +40,19 @@ class Options:
     @classmethod
     def of(cls, arguments: dict[str, Any]) -> Self:
         """Those that `run` and `replay` share."""
-        return cls(**{option.name: arguments[option.name] for option in fields(cls)})
+        given = {option.name: arguments[option.name] for option in fields(cls)}
+        given["fault"] = parse_fault(given["fault"])
+        return cls(**given)
 
     @property
     def has_window(self) -> bool:
         return has_screen() and not (self.fast or self.headless)
 
 
-def run_protocol(source: str, learner: str | None, lapses: list[str], options: Options) -> Status:
-    protocol, rig = load_protocol(source), load_calibrated_rig(options.rig or "emulator")
-    if rig.is_hardware and options.participant is None:
-        raise InputError("A real rig needs --participant ID.")
-    learner = learner_for(protocol, learner)
-    rig, seed = (
-        fit(_with_lapses(rig, protocol, lapses), protocol, source, options),
-        chosen_seed(options.seed),
-    )
-    from ...devices.emulator.truth import Mind
-
-    planned = {"trials": schedule(protocol, seed), "mind": Mind(learner), "seed": seed}
-    return run_plan(
-        options,
-        protocol=protocol,
-        rig=rig,
-        participant=participant_id(options, "pilot" if rig.has_mouse else "sim"),
-        **planned,
-    )
-
-
-def resume_session(file: Path, source: str | None, options: Options) -> Status:
-    from ...rt.recording.parts import open_parts
-
-    last = open_parts(file)[-1]
-    session, recorded_rig = last.session, Rig.model_validate(last.session["rig"])
-    protocol = Protocol.model_validate(session["protocol"])
-    for name, given, recorded in (
-        ("--participant", options.participant, session["participant"]),
-        ("--seed", options.seed, session["seed"]),
-        ("the protocol", load_protocol(source) if source else None, protocol),
-    ):
-        if given not in (None, recorded):
-            raise InputError(f"{file}: {name} is not this session's. Leave it out when you resume.")
-    if recorded_rig.is_hardware and not options.rig:
-        raise InputError(
-            f"{file}: ran on a real rig. Add --rig, for today's limits and calibration."
-        )
-    rig = load_calibrated_rig(options.rig) if options.rig else recorded_rig
-    if (rig.is_hardware, rig.has_mouse) != (recorded_rig.is_hardware, recorded_rig.has_mouse):
-        raise InputError(f"{file}: one session cannot mix a real rig, the mouse and the emulator.")
-    rig = fit(rig, protocol, str(file), options)
-    from ...rt.session.resume import resumption
-
-    out = options.out or file.parent
-    return run_plan(replace(options, out=out), rig=rig, **resumption(last, out))
-
-
-def _with_lapses(rig: Rig, protocol: Protocol, lapses: list[str]) -> Rig:
-    if not lapses:
-        return rig
-    if rig.is_hardware or rig.has_mouse:
-        raise InputError(f"--lapse is for the simulated participant, not for rig '{rig.name}'.")
-    if protocol.tasks:
-        raise InputError(
-            "--lapse is for reaches. An observer's lapses are set in [emulator.senses]."
-        )
-    trials = sum(b.length * b.repeats for b in protocol.running_order if not b.practice)
-    for text, (kind, trial) in zip(lapses, map(parse_lapse, lapses), strict=True):
-        if trial > trials or (kind in FINGER_LAPSES and len(protocol.steps) == 1):
-            raise InputError(
-                f"--lapse {text}: this protocol has no such trial, or no localisation."
-            )
-    return rig.with_traits("person", lapses=tuple(map(parse_lapse, lapses)))
-
-
-def fit(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:
+def checked_rig(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:
     """The rig at the rate asked for, if it can run this protocol with these options."""
     rig = at_rate(rig, options.rate_hz)
-    if rig.is_hardware and (options.fast or options.headless or options.fault):
+    if rig.is_hardware and (options.fast or options.headless or options.fault.kind):
         raise InputError(
             f"--fast, --headless and --fault are for the emulator, not for '{rig.name}'."
         )
@@ -131,13 +62,9 @@ def fit(rig: Rig, protocol: Protocol, source: str, options: Options) -> Rig:
         raise InputError(f"Rig '{rig.name}' needs a screen, and DISPLAY is not set.")
     if not options.fast:
         require_linux()
-    parse_fault(options.fault)
-    check_protocol(protocol, rig, source)
-    if options.has_window:
-        check_screen(protocol, rig, source)
-    from ...devices.fitness import check_linkage
+    from ...devices.fitness import check_fitness
 
-    check_linkage(protocol, rig, source)
+    check_fitness(protocol, rig, source, options.has_window)
     return rig
 
 
@@ -154,7 +81,7 @@ def run_plan(options: Options, **planned: Any) -> Status:
         "fast": options.fast,
         "max_trials": options.trials,
         "display": DISPLAY if options.has_window else None,
-        "fault": parse_fault(options.fault),
+        "fault": options.fault,
     }
     plan = Plan(**planned, **how, out=options.out or Path("recordings"))
     with ExitStack() as stack:

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from ...config.calibration import calibration_path
-from ...config.check import ORDINARY_SPEED_M_S, check_protocol, check_screen
+from ...config.check import ORDINARY_SPEED_M_S
 from ...config.duration import duration_s
 from ...config.errors import InputError
-from ...config.loader import load_calibrated_rig, load_protocol, load_rig
+from ...config.files import writing_in
+from ...config.loader import built_ins, load_calibrated_rig, load_protocol, load_rig
 from ...config.schedule import Trial, schedule
 from ...config.sense import doubts
+from ..words import aligned
 from . import preview
 
 TEMPLATES = {
@@ -27,18 +29,15 @@ def init(folder: Path, like: str | None) -> None:
     config = Path(str(files("reachloop.config")))
     sources = {name: config / template for name, template in TEMPLATES.items()}
     if like:
-        built_in = {path.stem: path for path in sorted((config / "protocols").glob("*.toml"))}
+        built_in = built_ins("protocols")
         if like.lower() not in built_in:
             raise InputError(f"--like {like}: the built-in protocols are {', '.join(built_in)}.")
         sources["protocol.toml"] = built_in[like.lower()]
     if taken := [name for name in sources if (folder / name).exists()]:
         raise InputError(f"{folder / taken[0]}: exists already. Choose another folder.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
+    with writing_in(folder):
         for name, source in sources.items():
             shutil.copyfile(source, folder / name)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write there. {error.strerror}.") from error
     print(
         f"Wrote {', '.join(sources)}. Edit protocol.toml, and then:\n\n"
         f"    cd {shlex.quote(str(folder))}\n"
@@ -53,11 +52,9 @@ def check(
     protocol = load_protocol(source)
     is_calibrated = Path(rig_source).is_file() and calibration_path(Path(rig_source)).is_file()
     rig = (load_calibrated_rig if is_calibrated else load_rig)(rig_source)
-    check_protocol(protocol, rig, source)
-    check_screen(protocol, rig, source)
-    from ...devices.fitness import check_linkage
+    from ...devices.fitness import check_fitness
 
-    check_linkage(protocol, rig, source)
+    check_fitness(protocol, rig, source, is_shown=True)
     trials, good_m_s = schedule(protocol, seed), sum(protocol.reach.good_speed_m_s) / 2
     kinds = {(trial.perturbation, trial.start_m, trial.target_m): trial for trial in trials}
     report: dict[str, Any] = {
@@ -113,5 +110,4 @@ def _print_schedule(trials: list[Trial], every: bool) -> None:
             ]
             for t in trials
         ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    print(*aligned(rows), sep="\n")

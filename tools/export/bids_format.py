@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ...devices.fastrak import RATE_HZ as FASTRAK_HZ
 from ...rt.recording import tables
 from ...rt.recording.reader import Recording
 from ...rt.stream.messages import Message
@@ -35,7 +36,6 @@ CHANNELS = {  # by tracked point: each column's component, type and units
     "fingertip": POSITION | CLOCK,
 }
 FRAME = {"SpatialAxes": "RAS", "Description": "x to the right, and y away from the body"}
-FINGERTIP_HZ = 120
 
 
 def names(parts: Sequence[Recording]) -> list[str]:
@@ -78,7 +78,7 @@ def _write_motion(
         "TaskName": session["protocol"]["name"],
         "TaskDescription": session["protocol"]["description"] or "n/a",
         "TrackingSystemName": f"{point} of rig {session['rig']['name']} ({session['source']})",
-        "SamplingFrequency": session["rig"]["rate_hz"] if point == "handle" else FINGERTIP_HZ,
+        "SamplingFrequency": session["rig"]["rate_hz"] if point == "handle" else FASTRAK_HZ,
         "SoftwareVersions": f"reachloop {session['software']}",
         "MissingValues": "n/a",
         "MotionChannelCount": len(channels),

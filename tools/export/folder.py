@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ...config.errors import InputError
+from ...config.files import writing_in
 from ...rt.recording.reader import Recording
 
 
@@ -15,22 +16,19 @@ def export(parts: Sequence[Recording], form: str, folder: Path) -> list[Path]:
     module = import_module(f"{__package__}.{form}_format")
     shared = [name for name in getattr(module, "SHARED", ()) if not (folder / name).exists()]
     names = [*module.names(parts), *shared]
-    try:
-        for name in (name for name in names if (folder / name).exists()):
-            raise FileExistsError(0, "", str(folder / name))
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(".unfinished", ".", folder) as draft, ExitStack() as undo:
-            module.write(parts, Path(draft))
-            for name in names:
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name).touch(exist_ok=False)
-                undo.callback((folder / name).unlink)
-                Path(draft, name).replace(folder / name)
-            undo.pop_all()
-    except FileExistsError as error:
-        raise InputError(f"{error.filename}: exists already. Choose another --out.") from error
-    except OSError as error:
-        raise InputError(
-            f"--out {folder}: cannot write there. {error.strerror or error}."
-        ) from error
+    for name in names:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name}: exists already. Choose another --out.")
+    with (
+        writing_in(folder, "--out"),
+        tempfile.TemporaryDirectory(".unfinished", ".", folder) as draft,
+        ExitStack() as undo,
+    ):
+        module.write(parts, Path(draft))
+        for name in names:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).touch(exist_ok=False)  # another export may have got there meanwhile
+            undo.callback((folder / name).unlink)
+            Path(draft, name).replace(folder / name)
+        undo.pop_all()
     return [folder / name for name in names]

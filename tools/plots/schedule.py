@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...config.errors import InputError
+from ...config.files import writing
 from ...config.protocol import Protocol
 from ...config.rig import Rig
 from ...config.schedule import Trial
@@ -63,10 +64,8 @@ def plot_schedule(
         left.legend(loc="outside lower center", ncols=3, frameon=False)
     _mark_blocks(panels, trials)
     _draw_layout(right.subplots(), protocol, rig, trials)
-    try:
+    with writing(f"--plot {path}"):
         figure.savefig(path, format=kind, dpi=110)
-    except OSError as error:
-        raise InputError(f"--plot {path}: cannot write there. {error.strerror}.") from error
 
 
 def _mark_blocks(panels: Sequence[Axes], trials: Sequence[Trial]) -> None:

@@ -12,6 +12,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from ...config.errors import InputError
+from ...config.files import writing
 from ..analysis.sample import REAL
 from ..analysis.tables import Table
 from ..words import SOURCES
@@ -88,7 +89,7 @@ def write(
         open_rows=OPEN_ROWS,
     )
     folder = figures_folder(out)
-    try:
+    with writing(f"--out {out}"):
         folder.mkdir(parents=True, exist_ok=True)
         for old in folder.iterdir():
             if old.suffix in (".svg", ".pdf") and MAKER.encode() in old.read_bytes():
@@ -96,6 +97,4 @@ def write(
         for name, content in files.items():
             (folder / name).write_bytes(content)
         out.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"--out {out}: cannot write there. {error.strerror}.") from error
     return [folder / name for name in files]

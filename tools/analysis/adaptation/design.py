@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 from ....config.protocol import Protocol
 from ....config.schedule import schedule
 from ....config.struct import Floats
-from ....estimators.adaptation.models import PROPRIO, REACH, VISUAL, Series
+from ....estimators.adaptation.series import PROPRIO, REACH, VISUAL, Series
 from ....estimators.adaptation.tracker import MEASURES
 from ....rt.live.trial_row import planned_columns
 from ....rt.stream.messages import Message

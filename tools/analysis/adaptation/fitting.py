@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import call
 from typing import Any
 
 import numpy as np
 
 from ....estimators.adaptation import models as adaptation
-from ....estimators.adaptation.models import PROPRIO, REACH, RECALIBRATING, VISUAL
+from ....estimators.adaptation.models import RECALIBRATING
+from ....estimators.adaptation.series import PROPRIO, REACH, VISUAL, Series
 from ....estimators.adaptation.tracker import MEASURES
 from ....estimators.fitting.fit import Fit, Problem
-from ..method import LIKELIHOOD, MIN_TRIALS, S_PER_TRIAL, Method, call
+from ..method import LIKELIHOOD, MIN_TRIALS, S_PER_TRIAL, Method
 from ..workers import Workers
 from .series import Person, in_groups
 
@@ -19,14 +21,17 @@ from .series import Person, in_groups
 def fit_people(
     people: Sequence[Person], models: Sequence[str], method: Method, workers: Workers
 ) -> list[Fit]:
-    """All models get the same measures, or their likelihoods could not be compared."""
-    if not {*models} & {*RECALIBRATING}:
-        people = [Person(session, series.without(VISUAL, PROPRIO)) for session, series in people]
+    people = [Person(session, series.without(*unfitted(models))) for session, series in people]
     units = [*in_groups(people).values()] if method.group_mean else [[person] for person in people]
     _require_known(method, models, people[0].series.unit)
     jobs = [_job(model, unit, method) for unit in units for model in models]
     about_s = S_PER_TRIAL * len(models) * sum(len(unit[0].series.trials) for unit in units)
     return workers.each(call, jobs, "Fitting", about_s)
+
+
+def unfitted(models: Sequence[str]) -> tuple[str, ...]:
+    """All models get the same measures, or their likelihoods could not be compared."""
+    return () if {*models} & {*RECALIBRATING} else (VISUAL, PROPRIO)
 
 
 def _job(model: str, people: Sequence[Person], method: Method) -> Callable[[], Fit]:
@@ -41,7 +46,7 @@ def _job(model: str, people: Sequence[Person], method: Method) -> Callable[[], F
 
 
 def fit_series(
-    model: str, series: Sequence[adaptation.Series], method: Method = LIKELIHOOD, **labels: Any
+    model: str, series: Sequence[Series], method: Method = LIKELIHOOD, **labels: Any
 ) -> Fit:
     problem, unit = _problem(model, series, method), series[0].unit
     found = method.solve(problem)
@@ -52,7 +57,7 @@ def fit_series(
     return replace(found, model=model, details=details, **labels)
 
 
-def _problem(model: str, series: Sequence[adaptation.Series], method: Method) -> Problem:
+def _problem(model: str, series: Sequence[Series], method: Method) -> Problem:
     if method.is_squares:
         return adaptation.squares_problem(model, series)
     return adaptation.likelihood_problem(model, series[0])

@@ -15,7 +15,8 @@ from ....config.loader import validate
 from ....config.protocol import Protocol
 from ....config.rig import Rig
 from ....config.struct import Floats, Rows
-from ....estimators.adaptation.models import M_PER_UNIT, REACH, in_unit, is_length
+from ....estimators.adaptation.models import M_PER_UNIT, in_unit, is_length
+from ....estimators.adaptation.series import REACH
 from ....estimators.adaptation.sessions import perform
 from ....estimators.adaptation.tracker import CONSTANTS, MEASURES
 from ....estimators.adaptation.traits import NAMES, VARYING, people, scatter

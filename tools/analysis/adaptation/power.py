@@ -9,7 +9,8 @@ import numpy as np
 from ....config.errors import InputError
 from ....config.protocol import Analysis, Protocol
 from ....config.struct import Floats
-from ....estimators.adaptation.models import M_PER_UNIT, REACH
+from ....estimators.adaptation.models import M_PER_UNIT
+from ....estimators.adaptation.series import REACH
 from ....estimators.adaptation.tracker import MEASURES
 from ....estimators.statistics import paired
 from ..workers import ALL_CORES, Workers

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....config.conditions import DEFAULT_DISTANCE_M, Perturbation
-from ....estimators.adaptation.models import PROPRIO, VISUAL, Series
+from ....config.conditions import DEFAULT_DISTANCE_M, SIZES, Perturbation
+from ....estimators.adaptation.series import PROPRIO, VISUAL, Series
 from ....estimators.adaptation.tracker import MEASURES, Observation
 from ....estimators.reach import MIN_SPEED_M_S
 from ....rt.live.trial_row import observation, planned_columns
 from ....rt.stream.messages import Message
 from ..reading import OURS, Dialect, Files, Layout, Session, read_files
 from ..sample import as_sample, require_each_person_once
-from .tidying import AHEAD, IN_DEGREES, SIZES, WORDS, tidied
+from .tidying import AHEAD, IN_DEGREES, WORDS, tidied
 
 USUAL: Message = {
     **planned_columns(Perturbation(), (0.0, 0.0), (0.0, DEFAULT_DISTANCE_M)),

@@ -10,7 +10,7 @@ from ....config.errors import suggestion
 from ....config.loader import validate
 from ....config.protocol import Analysis
 from ....config.struct import Floats
-from ....estimators.adaptation.models import PROPRIO, REACH, VISUAL, Series
+from ....estimators.adaptation.series import PROPRIO, REACH, VISUAL, Series
 from ....estimators.adaptation.tracker import MEASURES
 from ....estimators.statistics import outlying
 from ....rt.stream.messages import Message

@@ -4,23 +4,25 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
+from ....config.blocks import Feedback
+from ....config.conditions import SIZES
 from ....config.errors import suggestion
-from ....config.fields import FIELDS, ramp
+from ....config.fields import FIELD_KINDS, ramp
 from ....config.protocol import MAX_TRIALS
-from ....estimators.adaptation.models import PROPRIO, REACH, VISUAL
+from ....estimators.adaptation.series import PROPRIO, REACH, VISUAL
 from ....estimators.adaptation.tracker import MEASURES
 from ....rt.stream.messages import Message
 from ..reading import Session
 
 AHEAD = {VISUAL: "visual_bias_y_m", PROPRIO: "proprio_bias_y_m"}
 IN_DEGREES = {REACH: "hand_deg", PROPRIO: "localisation_deg"}
-SIZES = ("gain_n_s_m", "cursor_shift_m", "rotation_deg")
 WORDS = {
-    "feedback": ("cursor", "clamp", "none"),
-    "field": tuple(kind.model_fields["kind"].default for kind in FIELDS),
+    "feedback": get_args(Feedback),
+    "field": tuple(FIELD_KINDS),
 }
 MAX_GAP = 20  # trials in a row that a table may lack
 MAX_LENGTH_M, MAX_ANGLE_DEG = 0.5, 360.0

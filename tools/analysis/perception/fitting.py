@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from operator import call
 
 from ....config.errors import InputError
 from ....config.perception import OBSERVERS, PRIORS, RECALIBRATIONS, STRATEGIES
@@ -14,7 +15,7 @@ from ....estimators.perception.pairs import ANSWERS, Pairs
 from ....estimators.perception.probes import Probes
 from ....estimators.perception.senses import USUAL_MOTOR_DEG
 from ....estimators.perception.sittings import Sittings
-from ..method import MIN_TRIALS, Method, call
+from ..method import MIN_TRIALS, Method
 from ..workers import Workers
 from .curves import common_guess, fault_in, fit_curve
 from .judgements import Judge

@@ -68,9 +68,8 @@ class Audience:
         senses = self._draw(rng := np.random.default_rng(seed))
         observer, course, rows = Observer(self.learner, senses, rng), Course(), []
         for trial in schedule(protocol, seed):
-            (task, _), draw = trial.steps[0], trial.draw
-            assert isinstance(task, Task) and draw
-            row = _judge(observer, course, trial.block, task, draw)
+            assert trial.judging
+            row = _judge(observer, course, trial.block, *trial.judging)
             course.record(row)
             rows += [{"block": trial.block, "trial": trial.number} | row] * (trial.number > 0)
         return rows, senses

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ....config.struct import Floats
-from ....estimators.adaptation.models import REACH
+from ....estimators.adaptation.series import REACH
 from ....estimators.statistics import TTest, paired, welch
 from ...analysis.adaptation.shifts import LATERAL, SIGNS, Shifts
 from ...analysis.adaptation.tidying import AHEAD

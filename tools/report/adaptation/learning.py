@@ -6,18 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ....config.struct import Floats
-from ....estimators.adaptation.models import (
-    PROPRIO,
-    REACH,
-    RECALIBRATING,
-    VISUAL,
-    GroupMean,
-    person,
-)
+from ....estimators.adaptation.models import person
+from ....estimators.adaptation.series import PROPRIO, REACH, VISUAL, GroupMean
 from ....estimators.adaptation.tracker import MEASURES
 from ....estimators.fitting.fit import Fit
 from ...analysis import tables
-from ...analysis.adaptation.fitting import fit_people, measured_trials
+from ...analysis.adaptation.fitting import fit_people, measured_trials, unfitted
 from ...analysis.adaptation.series import Person
 from ...analysis.method import MIN_TRIALS, Method
 from ...analysis.workers import Workers
@@ -43,9 +37,8 @@ def curves(
         for fit in fits
         if fit.converged
     }
-    if not {*models} & {*RECALIBRATING}:  # these were fitted to the reaches alone
-        for line in lines.values():
-            line[:, [MEASURES.index(VISUAL), MEASURES.index(PROPRIO)]] = np.nan
+    for line in lines.values():
+        line[:, [*map(MEASURES.index, unfitted(models))]] = np.nan
     explained = {model: _explained(means, line) for model, line in lines.items()}
     measures = [m for m in PANELS if np.isfinite(means[:, MEASURES.index(m)]).any()]
     rows = [
@@ -63,12 +56,12 @@ def curves(
     whose = "The group's mean" if len(people) > 1 else "The measures"
     caption = f"{whose} on each trial" + ", with each model's least-squares fit" * bool(lines)
     header = ("model", *(label(measure, unit) for measure in measures))
-    parts: list[Part] = [
-        *[Picture(f"trial-by-trial{suffix}", _figure(mean, measures, lines, unit), f"{caption}.")]
-        * bool(measures),
-        *[tables.Table("Variance over trials that each fit explains (R²)", header, rows)]
-        * bool(rows),
-    ]
+    parts: list[Part] = []
+    if measures:
+        figure = _figure(mean, measures, lines, unit)
+        parts.append(Picture(f"trial-by-trial{suffix}", figure, f"{caption}."))
+    if rows:
+        parts.append(tables.Table("Variance over trials that each fit explains (R²)", header, rows))
     return Section("Trial by trial", [*parts, *_wall_forces(people, suffix)]), explained
 
 
