@@ -38,7 +38,8 @@ def check_passive_move(rig: Rig) -> None:
 
 
 def check_screen(protocol: Protocol, rig: Rig, source: str) -> None:
-    kinds, to_screen = settings(protocol), inverse(rig.screen_to_workspace())
+    kinds = settings(protocol)
+    to_screen = inverse(rig.screen_to_workspace())
     shown = {at: place for each, place in kinds.items() for at in (each.start_m, *each.targets_m)}
     for number, step in enumerate(protocol.steps, 1):
         if isinstance(step, LocaliseTarget):
@@ -94,7 +95,8 @@ def peak_force_n(each: Setting, speed_m_s: float) -> float:
 
 
 def _problems(protocol: Protocol, rig: Rig) -> Iterator[str]:
-    limits, kinds = rig.limits, settings(protocol)
+    limits = rig.limits
+    kinds = settings(protocol)
     for place, point in hand_positions(protocol):
         if not limits.contain(point, MARGIN_M):
             yield (
@@ -136,7 +138,9 @@ def _ends(task: Task, offsets_m: tuple[float, ...]) -> tuple[Point, ...]:
 
 
 def _field_problems(each: Setting, rig: Rig) -> Iterator[str]:
-    limits, field, gain_n_s_m = rig.limits, each.perturbation.field, each.perturbation.gain_n_s_m
+    limits = rig.limits
+    field = each.perturbation.field
+    gain_n_s_m = each.perturbation.gain_n_s_m
     if abs(gain_n_s_m) > limits.max_gain_n_s_m:
         yield (
             f"field.gain_n_s_m: {gain_n_s_m:g} N·s/m is past the limit of rig '{rig.name}', "

@@ -76,12 +76,14 @@ class Setting(NamedTuple):
 
 
 def setting(protocol: Protocol, *conditions: Condition) -> Setting:
-    start_m, perturbation = protocol.start_m, Perturbation()
+    start_m = protocol.start_m
+    perturbation = Perturbation()
     aim: Targets = protocol.reach
     distance_m = aim.distance_m or DEFAULT_DISTANCE_M
     for condition in conditions:
         start_m, distance_m = condition.start_m or start_m, condition.distance_m or distance_m
-        aim, perturbation = condition if condition.aim else aim, perturbation.under(condition)
+        aim = condition if condition.aim else aim
+        perturbation = perturbation.under(condition)
     return Setting(start_m, aim.targets_from(start_m, distance_m), perturbation.effective())
 
 

@@ -48,7 +48,8 @@ def parse_fault(text: str | None) -> Injection:
         return Injection()
     name, _, seconds = text.partition("@")
     try:
-        kind, after_s = KINDS[name.strip().lower()], float(seconds)
+        kind = KINDS[name.strip().lower()]
+        after_s = float(seconds)
     except (KeyError, ValueError):
         after_s = math.nan
     if not 0 <= after_s < math.inf:

@@ -73,7 +73,8 @@ def calculation(function: F) -> F:
 
 def _cached(function: F, options: dict[str, Any]) -> F:
     _require_digested(function)
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    theirs = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_folder())
     try:
         # Given a folder that it cannot write to, Numba would cache beside the source, undigested.
         writable = os.access(cache_folder(), os.W_OK)

@@ -65,7 +65,8 @@ def load_calibrated_rig(source: str) -> Rig:
     rig = load_rig(source)
     if not rig.is_hardware:
         return rig
-    path, remedy = calibration_path(Path(source)), f"Run: reachloop calibrate --rig {quote(source)}"
+    path = calibration_path(Path(source))
+    remedy = f"Run: reachloop calibrate --rig {quote(source)}"
     if not Path(source).is_file():
         example = built_ins("rigs")["example"]
         raise InputError(f"{source}: is only a pattern. Copy {example}, and correct its values.")
@@ -147,7 +148,8 @@ def _explain(problem: ErrorDetails, schema: type[Section]) -> str:
         case "less_than_equal" if unit := next(
             (u for u in UNITS if place.rstrip("[0123456789]").endswith(u)), None
         ):
-            most, given = problem["ctx"]["le"], problem["input"]
+            most = problem["ctx"]["le"]
+            given = problem["input"]
             return f"{place}: should be at most {most:g}, not {given}. It is in {UNITS[unit]}."
         case "union_tag_invalid":
             kinds = problem["ctx"]["expected_tags"]
@@ -164,11 +166,14 @@ def _explain(problem: ErrorDetails, schema: type[Section]) -> str:
 
 def _suggest(place: tuple[int | str, ...], schema: type[Section]) -> str:
     sections = [schema]
-    for part in (part for part in place[:-1] if isinstance(part, str)):
-        if len(sections) > 1:  # here the place names which kind of step it is
-            sections = [s for s in sections if part in get_args(s.model_fields["kind"].annotation)]
-        else:
-            sections = list(_sections_in(sections[0].model_fields[part].annotation))
+    for part in place[:-1]:
+        if isinstance(part, str):
+            if len(sections) > 1:  # here the place names which kind of step it is
+                sections = [
+                    s for s in sections if part in get_args(s.model_fields["kind"].annotation)
+                ]
+            else:
+                sections = list(_sections_in(sections[0].model_fields[part].annotation))
     return suggestion(str(place[-1]), list(sections[0].model_fields), "keys")
 
 

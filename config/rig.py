@@ -17,7 +17,8 @@ MIN_BEND_RAD = math.radians(15)  # nearer to straight or folded, a two-link arm 
 
 def reach_range_m(first_m: float, second_m: float) -> tuple[float, float]:
     """How near to its base and how far from it a two-link arm works well."""
-    squares, cross = first_m**2 + second_m**2, 2 * first_m * second_m * math.cos(MIN_BEND_RAD)
+    squares = first_m**2 + second_m**2
+    cross = 2 * first_m * second_m * math.cos(MIN_BEND_RAD)
     return math.sqrt(squares - cross), math.sqrt(squares + cross)
 
 

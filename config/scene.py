@@ -62,7 +62,8 @@ class Scene(Section):
         start_m = complex(*self.start_m)
         if self.cursor == "near_start" or not self.target_m:
             return hand_m if abs(hand_m - start_m) <= NEAR_START_M else None
-        reach_m, rule = complex(*self.target_m) - start_m, (self.rotation_deg, self.clamp_deg)
+        reach_m = complex(*self.target_m) - start_m
+        rule = (self.rotation_deg, self.clamp_deg)
         return start_m + displaced_m(hand_m - start_m, reach_m, self.cursor_shift_m, *rule)
 
 

@@ -59,13 +59,16 @@ class Drawn(NamedTuple):
 def schedule(protocol: Protocol, seed: int) -> list[Trial]:
     """Every trial that may be run. A block that ends at its criterion leaves some out."""
     trials: list[Trial] = []
-    counts, before = Counter[bool](), Perturbation()
+    counts = Counter[bool]()
+    before = Perturbation()
     probes = {practice: _probes(protocol, seed, practice) for practice in (False, True)}
-    holds, reference = random.Random(f"{seed} hold"), reference_gain_n_s_m(protocol)
+    holds = random.Random(f"{seed} hold")
+    reference = reference_gain_n_s_m(protocol)
     reach = protocol.reach
     runs = [(block, lap) for block in protocol.running_order for lap in range(block.repeats)]
     for run, (block, lap) in enumerate(runs):
-        end, until = len(trials) + block.length, block.until
+        end = len(trials) + block.length
+        until = block.until
         rng = random.Random(f"{seed} block {run}")
         draws = (
             _task_draws(protocol, block, block.step, rng)

@@ -22,7 +22,8 @@ class Screen(Section):
 
     def to_workspace(self, size_m: Point, centre_m: Point, aspect: float | None) -> Affine:
         """On a picture of another shape, width over height, all of `size_m` still shows."""
-        (width_m, height_m), (x_m, y_m) = self.size_m or size_m, self.centre_m or centre_m
+        width_m, height_m = self.size_m or size_m
+        x_m, y_m = self.centre_m or centre_m
         if aspect:
             width_m, height_m = max(width_m, height_m * aspect), max(height_m, width_m / aspect)
         across_m = -width_m if self.mirror == "left-right" else width_m
@@ -36,5 +37,6 @@ def inverse(affine: Affine) -> Affine:
 
 
 def apply(affine: Affine, point: Point) -> Point:
-    ((xx, xy, x), (yx, yy, y)), (across, along) = affine, point
+    (xx, xy, x), (yx, yy, y) = affine
+    across, along = point
     return xx * across + xy * along + x, yx * across + yy * along + y

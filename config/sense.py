@@ -17,7 +17,8 @@ def contradictions(protocol: Protocol) -> Iterator[str]:
         yield from (f"{place}: {problem}" for problem in _of_setting(each, protocol))
     trained: dict[int, set[Perturbation]] = {}
     for place, (block, *own) in layers(protocol):
-        given, layered = setting(protocol, block, *own).perturbation, (*own[::-1], block)
+        given = setting(protocol, block, *own).perturbation
+        layered = (*own[::-1], block)
         if layered[0].clamp_deg and given.feedback != "clamp":
             yield f'{place}: clamp_deg does nothing without feedback = "clamp". Add that.'
         aim = next((condition for condition in layered if condition.aim), protocol.reach)

@@ -12,7 +12,8 @@ MAX_GROWTH_PER_S = 0.1  # a spring with no damper neither rings up nor dies down
 
 
 def is_stable(rig: Rig, stiffness_n_m: float, damping_n_s_m: float, quick: bool = True) -> bool:
-    control, delay_s = rig.control, 1.5 / rig.rate_hz + rig.drives.delay_s
+    control = rig.control
+    delay_s = 1.5 / rig.rate_hz + rig.drives.delay_s
     bandwidth_hz = control.spring_bandwidth_hz if quick else control.velocity_bandwidth_hz
     return _is_stable((delay_s, bandwidth_hz, control.lightest_kg), stiffness_n_m, damping_n_s_m)
 
@@ -27,9 +28,12 @@ def _is_stable(
     delay, and that delay as a second-order Padé term.
     """
     delay_s, bandwidth_hz, mass_kg = loop
-    w, s = 2 * math.pi * bandwidth_hz, Polynomial([0, 1])
+    w = 2 * math.pi * bandwidth_hz
+    s = Polynomial([0, 1])
     poles = s**3 + 2 * w * s**2 + 2 * w**2 * s + w**3
-    position, velocity, acceleration = poles - s**3, (2 * w**2 * s + w**3) * s, w**3 * s**2
+    position = poles - s**3
+    velocity = (2 * w**2 * s + w**3) * s
+    acceleration = w**3 * s**2
     force = stiffness_n_m * (position + delay_s * velocity + delay_s**2 / 2 * acceleration)
     force += damping_n_s_m * (velocity + delay_s * acceleration)
     lag, lead = (1 + sign * delay_s * s / 2 + (delay_s * s) ** 2 / 12 for sign in (1, -1))

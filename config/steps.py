@@ -30,7 +30,8 @@ class Targets(Section):
 
     def targets_from(self, start_m: Point, distance_m: float) -> tuple[Point, ...]:
         """Directions turn anticlockwise from the right, so 90° is straight ahead."""
-        (x_m, y_m), angles = start_m, map(math.radians, self.directions_deg or ())
+        x_m, y_m = start_m
+        angles = map(math.radians, self.directions_deg or ())
         around_m = (
             (x_m + distance_m * math.cos(a), y_m + distance_m * math.sin(a)) for a in angles
         )

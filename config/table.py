@@ -103,9 +103,9 @@ def read_some_columns(
 def _further_causes(path: Path, header: Header, missing: list[str]) -> str:
     """What renaming alone would not mend."""
     _, row = next(rows_in(path, header.text, header.separator, header.line), (0, []))
-    causes = " A continuous log needs a trial column that numbers each reach." * (
-        "trial" in missing
-    )
+    causes = ""
+    if "trial" in missing:
+        causes += " A continuous log needs a trial column that numbers each reach."
     if (cells := width(row)) > len(header.names):
         causes += (
             f" Also, the header names {len(header.names)} columns but the rows have {cells}, so it "
@@ -138,8 +138,9 @@ def read_whole_table(path: Path, known: Sequence[str], max_bytes: int, max_rows:
     names = [name or f"#{place}" for place, name in enumerate(header.names)]
     table = _read_rows(path, header._replace(names=names), {n: n for n in names}, max_rows)
     for column, place in unnamed.items():
-        for row in [row for row, cell in enumerate(table.cells.pop(column)) if cell.strip()][:1]:
-            raise table.error(row, f"column {place + 1} has a value, but no name in the header.")
+        for row, cell in enumerate(table.cells.pop(column)):
+            if cell.strip():
+                raise table.error(row, f"column {place + 1} has a value, but no name.")
     return table
 
 

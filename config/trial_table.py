@@ -62,7 +62,8 @@ def _blocks(table: Table, given: Document, validate: Validate) -> list[Document]
     """A block begins where the name or practice changes, and at a break or at instructions."""
     blocks: list[Document] = []
     known: dict[tuple[Any, ...], Share] = {}
-    name, practice = given["name"], given.get("practice", False)
+    name = given["name"]
+    practice = given.get("practice", False)
     for number, row in enumerate(_rows(table)):
         if row.get("block", name) != name:
             practice = given.get("practice", False)
@@ -108,8 +109,9 @@ def _column(table: Table, column: str) -> list[Any]:
     if column in TEXTS or column in WORDS:
         return [(cell.lower() if column in WORDS else cell) or None for cell in cells]
     if column in FLAGS:
-        for row in [r for r, cell in enumerate(cells) if cell.lower() not in ("", *YES, *NO)][:1]:
-            raise table.error(row, f"'{column}' is {cells[row]!r}. Write yes or no.")
+        for row, cell in enumerate(cells):
+            if cell.lower() not in ("", *YES, *NO):
+                raise table.error(row, f"'{column}' is {cell!r}. Write yes or no.")
         return [cell.lower() in YES if cell else None for cell in cells]
     values = table.numbers(column, missing=True).tolist()
     return [None if math.isnan(value) else value for value in values]

@@ -58,7 +58,8 @@ def _text(path: Path, sheet: Any, formulas: Any) -> str:
                     "in a spreadsheet program, and save it."
                 )
         rows.append([_shown(cell) for cell in cells])
-    text, width = io.StringIO(), max(map(len, rows), default=0)
+    text = io.StringIO()
+    width = max(map(len, rows), default=0)
     csv.writer(text, lineterminator="\n").writerows(row + [""] * (width - len(row)) for row in rows)
     return text.getvalue()
 

@@ -40,7 +40,9 @@ class Fastrak:
     """
 
     def __init__(self, port: Port, to_workspace: Affine) -> None:
-        self._port, self._to_workspace, self._unread = port, to_workspace, b""
+        self._port = port
+        self._to_workspace = to_workspace
+        self._unread = b""
         self.is_flipped = False
         try:
             port.write(SETUP)
@@ -53,7 +55,8 @@ class Fastrak:
         self.is_emulated = EMULATOR_ID in text
 
     def _status(self) -> re.Match[bytes]:
-        reply, deadline_s = b"", time.monotonic() + PATIENCE_S
+        reply = b""
+        deadline_s = time.monotonic() + PATIENCE_S
         while not (status := STATUS.search(reply := reply + self._port.read(READ_BYTES))):
             if time.monotonic() > deadline_s:
                 raise DeviceError(

@@ -17,6 +17,8 @@ class Line(Struct):
 
     @classmethod
     def between(cls, start_m: Point, target_m: Point) -> Self:
-        (x, y), (to_x, to_y), length_m = start_m, target_m, math.dist(start_m, target_m)
+        x, y = start_m
+        to_x, to_y = target_m
+        length_m = math.dist(start_m, target_m)
         ahead_x, ahead_y = (to_x - x) / length_m, (to_y - y) / length_m
         return cls.new(start_x_m=x, start_y_m=y, ahead_x=ahead_x, ahead_y=ahead_y)

@@ -62,7 +62,8 @@ def add_samples(measures: Measures, line: Line, samples: Rows) -> None:
         x_m, y_m = sample.x_m - line.start_x_m, sample.y_m - line.start_y_m
         distance_m = math.hypot(x_m, y_m)
         if distance_m > measures.extent_m:
-            measures.extent_m, measures.error_m = distance_m, rightward(line, x_m, y_m)
+            measures.extent_m = distance_m
+            measures.error_m = rightward(line, x_m, y_m)
             measures.ahead_m = ahead(line, x_m, y_m)
         speed_m_s = ahead(line, sample.vx_m_s, sample.vy_m_s)
         push_n = -rightward(line, sample.delivered_x_n, sample.delivered_y_n)

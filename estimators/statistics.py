@@ -33,14 +33,17 @@ class TTest(NamedTuple):
 
 
 def paired(shifts: Floats) -> TTest:
-    mean, sd, count = shifts.mean(axis=-1), shifts.std(axis=-1, ddof=1), shifts.shape[-1]
+    mean = shifts.mean(axis=-1)
+    sd = shifts.std(axis=-1, ddof=1)
+    count = shifts.shape[-1]
     return TTest(mean, sd / np.sqrt(count), np.asarray(count - 1.0), mean / sd)
 
 
 def welch(first: Floats, second: Floats) -> TTest:
     """Of the first group's mean less the second's."""
     one, other = paired(first), paired(second)
-    variance, mean = one.error**2 + other.error**2, one.mean - other.mean
+    variance = one.error**2 + other.error**2
+    mean = one.mean - other.mean
     df = variance**2 / (one.error**4 / one.df + other.error**4 / other.df)
     sd = np.sqrt((first.var(axis=-1, ddof=1) + second.var(axis=-1, ddof=1)) / 2)
     return TTest(mean, np.sqrt(variance), df, mean / sd)

@@ -49,7 +49,8 @@ class EmulatedLink(NamedTuple):
         return len(data)
 
     def receive(self, buffer: Bytes) -> int:
-        count, self.adapter.output_length = min(self.adapter.output_length, len(buffer)), 0
+        count = min(self.adapter.output_length, len(buffer))
+        self.adapter.output_length = 0
         for i in range(count):
             buffer[i] = self.adapter.output[i]
         return count
@@ -74,7 +75,8 @@ def serve(
 
 @jit
 def accept(adapter: Adapter, plant: Plant, data: Bytes) -> None:
-    fault, printed = happening(plant.mishap, plant.progress.t_s), adapter.output_length
+    fault = happening(plant.mishap, plant.progress.t_s)
+    printed = adapter.output_length
     if fault == Kind.SILENCE or fault == Kind.UNPLUG:
         return
     for byte in data:

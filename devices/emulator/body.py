@@ -41,7 +41,8 @@ class Body(Struct):
         shoulder_m = complex(*rig.emulator.person.shoulder_m)
         arm = Chain.new(base_m=shoulder_m, first_m=UPPER_ARM_M, second_m=FOREARM_M, **ARM_INERTIA)
         parts = {"mechanism": Mechanism.of(rig), "arm": arm}
-        edges, margin_m = rig.limits, MARGIN_M * (1 + 1j)
+        edges = rig.limits
+        margin_m = MARGIN_M * (1 + 1j)
         fence = {
             "near_left_m": complex(edges.min_x_m, edges.min_y_m) + margin_m,
             "far_right_m": complex(edges.max_x_m, edges.max_y_m) - margin_m,

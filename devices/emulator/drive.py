@@ -68,7 +68,8 @@ def joint_torque_nm(drive: Drive, t_s: float, dt_s: float) -> float:
         drive.state[reg.MODE] = reg.MODE_TIMEOUT
     is_driving = drive.state[reg.MODE] == reg.MODE_POSITION and not drive.unpowered
     wanted_nm = _wanted_nm(drive) if is_driving else 0.0
-    gap_nm, closed = drive.state[reg.TORQUE] - wanted_nm, -math.expm1(-dt_s / drive.lag_s)
+    gap_nm = drive.state[reg.TORQUE] - wanted_nm
+    closed = -math.expm1(-dt_s / drive.lag_s)
     drive.state[reg.TORQUE] -= gap_nm * closed
     motor_nm = drive.force_scale * (wanted_nm + gap_nm * closed * drive.lag_s / dt_s)
     if drive.state[reg.MODE] == reg.MODE_BRAKE:
@@ -93,7 +94,8 @@ def _wanted_nm(drive: Drive) -> float:
 @jit
 def handle(drive: Drive, request: Frame, reply: Frame, t_s: float) -> None:
     """Answer the reads of a frame, and only then obey its writes, as the firmware does."""
-    reply.can_id, reply.length = drive.can_id << 8 | request.can_id >> 8 & 0x7F, 0
+    reply.can_id = drive.can_id << 8 | request.can_id >> 8 & 0x7F
+    reply.length = 0
     drive.state[reg.MILLISECONDS] = 1000 * (t_s - drive.powered_up_s)
     at, commanded = 0, False
     while at < request.length:

@@ -44,11 +44,14 @@ class Emulator:
     """It powers up with the handle in the dock."""
 
     def __init__(self, casting: Casting, t_s: float) -> None:
-        rig, seed, self._truth = casting.rig, casting.seed, TruthLog(casting.recording)
+        rig = casting.rig
+        seed = casting.seed
+        self._truth = TruthLog(casting.recording)
         body, make_up, *_, noise = np.random.default_rng(seed).spawn(2 + casting.part)
         strokes = SPARE_STROKES + max((len(s.spline.starts_s) for s in casting.scripts), default=0)
         self.plant = Plant.new(rig, complex(*rig.linkage.dock_m), t_s, body, strokes, casting.fault)
-        self.adapter, self._has_fault = Adapter.new(), bool(casting.fault.kind)
+        self.adapter = Adapter.new()
+        self._has_fault = bool(casting.fault.kind)
         self.person: playback.Playback | MouseHand | Perceiver | Participant
         if casting.scripts:
             home_m = complex(*rig.tracker.home_m)

@@ -35,9 +35,11 @@ class EmulatedFastrak:
         rng: random.Random,
         fault: Callable[[float], int] = lambda _: Kind.NONE,
     ) -> None:
-        self._origin_m, self._fingertip_m = complex(*tracker.origin_m), fingertip_m
+        self._origin_m = complex(*tracker.origin_m)
+        self._fingertip_m = fingertip_m
         self._now_s, self._rng, self._fault = now_s, rng, fault
-        self._flags, self._items = 0, [POSITION_ITEM, ANGLES_ITEM, NEWLINE_ITEM]
+        self._flags = 0
+        self._items = [POSITION_ITEM, ANGLES_ITEM, NEWLINE_ITEM]
         self._input, self._output, self._next_cycle = b"", b"", 0
 
     def write(self, data: bytes) -> None:

@@ -21,5 +21,7 @@ class Finger:
 
     def move(self, to_m: complex, t_s: float, wavers: bool = False) -> None:
         if to_m != self._to_m:
-            self._from_m, self._to_m = self.position_m(t_s), complex(to_m)
-            self._start_s, self._wavers = t_s + REACTION_S, wavers
+            self._from_m = self.position_m(t_s)
+            self._to_m = complex(to_m)
+            self._start_s = t_s + REACTION_S
+            self._wavers = wavers

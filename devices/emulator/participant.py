@@ -43,7 +43,8 @@ class Participant:
         self._rig, self._plant, self._rng, self._log = rig, plant, rng, log
         self._traits = traits = rig.emulator.person
         (self._wobbling,) = rng.spawn(1)
-        self._learner, self._belief_m = new_learner(mind.learner, traits), np.array(mind.belief_m)
+        self._learner = new_learner(mind.learner, traits)
+        self._belief_m = np.array(mind.belief_m)
         biases_m = make_up.normal(0, traits.pointing_bias_sd_m, 4).view(np.complex128)
         self._visual_bias_m, self._proprio_bias_m = biases_m.tolist()
         self._reach_bias_m = make_up.normal(0, traits.reach_bias_sd_m)
@@ -51,7 +52,8 @@ class Participant:
         self._shift_m_per_gain: dict[tuple[complex, complex], float] = {}
         self._reach: Scene | None = None  # the one under way
         self._busy_until_s, self._rightward = 0.0, 1 + 0j  # beliefs lie across the reach
-        self._home_m, self._lapses = complex(*rig.tracker.home_m), list(traits.lapses)
+        self._home_m = complex(*rig.tracker.home_m)
+        self._lapses = list(traits.lapses)
         self._finger = Finger(self._home_m)
         # The first call of compiled code is the slow one, and this one changes nothing.
         learn(new_learner("none", traits), self._belief_m, 0.0, 0.0, np.zeros(len(BELIEFS)))
@@ -116,7 +118,8 @@ class Participant:
         if abs(hand_m - start_m) > THERE_M:
             self._settle(hand_m, start_m, Effort.ACTIVE, t_s)
             t_s += SETTLE_S
-        t_s, out_s = max(t_s, self._busy_until_s) + HASTE_S, SETTLE_S / 2
+        t_s = max(t_s, self._busy_until_s) + HASTE_S
+        out_s = SETTLE_S / 2
         self._plant.plan.extend(out_and_back(t_s, out_s, start_m, start_m + 1j * HASTE_M, 1j, 0.0))
         self._busy_until_s = t_s + 2 * out_s
 
@@ -128,7 +131,8 @@ class Participant:
 
     def _return_to_dock(self, from_m: complex, t_s: float) -> None:
         """So that `emulate` is ready for another session."""
-        dock_m, t_s = complex(*self._rig.linkage.dock_m), max(t_s, self._busy_until_s)
+        dock_m = complex(*self._rig.linkage.dock_m)
+        t_s = max(t_s, self._busy_until_s)
         self._finger.move(self._home_m, t_s)
         self._settle(from_m, dock_m, Effort.ACTIVE, t_s)
         self._settle(dock_m, dock_m, Effort.CARRIED, t_s + 2 * SETTLE_S)
@@ -136,7 +140,8 @@ class Participant:
     def _reach_out(self, scene: Scene, t_s: float) -> None:
         """Aim off by what vision is believed to add, and push against the believed field."""
         start_m, target_m = _vector(scene.start_m), _vector(scene.target_m)
-        rng, ahead = self._rng, direction(start_m, target_m)
+        rng = self._rng
+        ahead = direction(start_m, target_m)
         believed_m = disturbances_m(self._learner, self._belief_m)
         aside_m = self._reach_bias_m - believed_m[VISUAL] + rng.normal(0, self._learner.sigma_y_m)
         aim_m = target_m + ahead * complex(rng.normal(0, EXTENT_SD_M), -aside_m)
@@ -149,7 +154,8 @@ class Participant:
         strokes = out_and_back(t_s, out_s, start_m, aim_m, ahead, gain_n_s_m)
         if self._lapses_by("too-slow", scene):
             slow_s = out_s * self._traits.peak_speed_m_s / DAWDLING_M_S
-            strokes["start_s"], strokes["duration_s"] = (t_s, t_s + slow_s), (slow_s, out_s)
+            strokes["start_s"] = (t_s, t_s + slow_s)
+            strokes["duration_s"] = (slow_s, out_s)
         if self._lapses_by("no-return", scene):
             strokes = strokes[:1]
             strokes["terms_m"] = motion.between(motion.MINIMUM_JERK, start_m, aim_m)
@@ -163,7 +169,8 @@ class Participant:
         furthest_m = complex(self._plant.progress.furthest_m)
         if abs(furthest_m - start_m) < MOVED_M:
             return
-        error_m, seen_m = offset_m(furthest_m, start_m, target_m), math.nan
+        error_m = offset_m(furthest_m, start_m, target_m)
+        seen_m = math.nan
         if reach.cursor == "shown":
             seen_m = offset_m(reach.cursor_m(furthest_m) or 0j, start_m, target_m)
             seen_m -= self._reach_bias_m if reach.clamp_deg is None else 0.0

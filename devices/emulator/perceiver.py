@@ -22,18 +22,24 @@ class Perceiver:
     def __init__(
         self, rig: Rig, mind: Mind, plant: Plant, rng: np.random.Generator, log: Log
     ) -> None:
-        self._plant, self._log, self._home_m = plant, log, complex(*rig.tracker.home_m)
+        self._plant = plant
+        self._log = log
+        self._home_m = complex(*rig.tracker.home_m)
         self._observer = Observer(mind.learner, rig.emulator.senses, rng)
         if mind.sitting is not None:
-            self._observer.state, self._observer.sitting = State(*mind.belief_m), mind.sitting
-        self._finger, self._y_m = Finger(self._home_m), 0.0
+            self._observer.state = State(*mind.belief_m)
+            self._observer.sitting = mind.sitting
+        self._finger = Finger(self._home_m)
+        self._y_m = 0.0
         self._choice: tuple[float, dict[str, Any]] | None = None  # when it is due, and what it is
         advance(plant, plant.progress.t_s)  # the first call is the slow one
         _rehearse(Observer(mind.learner, rig.emulator.senses, np.random.default_rng(0)))
         log("participant", learner=mind.learner, **self._state())
 
     def see(self, scene: Scene, t_s: float) -> None:
-        hand_m, observer, self._choice = self._plant.body.position_m, self._observer, None
+        hand_m = self._plant.body.position_m
+        observer = self._observer
+        self._choice = None
         if scene.cue == "ready":
             observer.begin_trial(scene.sitting or "")
             still_m = motion.between(motion.MINIMUM_JERK, hand_m, hand_m)
@@ -62,7 +68,8 @@ class Perceiver:
         """As the display would report them."""
         if not self._choice or t_s < self._choice[0]:
             return []
-        (_, choice), self._choice = self._choice, None
+        _, choice = self._choice
+        self._choice = None
         return [("choice", choice)]
 
     def _state(self) -> dict[str, Any]:

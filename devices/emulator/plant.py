@@ -101,10 +101,8 @@ def _suffer(plant: Plant, fault: int) -> None:
     plant.elbow.frozen = fault == Kind.FROZEN_ENCODER
     plant.shoulder.unpowered = plant.elbow.unpowered = fault == Kind.EMERGENCY_STOP
     if fault == Kind.MOTOR_FAULT:
-        plant.elbow.state[reg.MODE], plant.elbow.state[reg.FAULT] = (
-            reg.MODE_FAULT,
-            GATE_DRIVER_FAULT,
-        )
+        plant.elbow.state[reg.MODE] = reg.MODE_FAULT
+        plant.elbow.state[reg.FAULT] = GATE_DRIVER_FAULT
     handle = 0 if plant.body.let_go else plant.wiring.handle_mask
     emergency = 0 if plant.shoulder.unpowered else plant.wiring.emergency_mask
     plant.shoulder.state[reg.AUX1_INPUTS] = handle | emergency
@@ -112,7 +110,9 @@ def _suffer(plant: Plant, fault: int) -> None:
 
 @jit
 def _step(plant: Plant, dt_s: float) -> None:
-    body, progress, t_s = plant.body, plant.progress, plant.progress.t_s
+    body = plant.body
+    progress = plant.progress
+    t_s = plant.progress.t_s
     shoulder_nm = joint_torque_nm(plant.shoulder, t_s, dt_s)
     elbow_nm = joint_torque_nm(plant.elbow, t_s, dt_s)
     progress.t_s += dt_s
@@ -146,5 +146,6 @@ def _stroke_at(plan: Ring, t_s: float) -> Stroke:
 def _tremor_n(plant: Plant, t_s: float) -> complex:
     steps = t_s / TREMOR_STEP_S
     step = int(steps)
-    before, after = plant.tremor_n[step % TREMOR_STEPS], plant.tremor_n[(step + 1) % TREMOR_STEPS]
+    before = plant.tremor_n[step % TREMOR_STEPS]
+    after = plant.tremor_n[(step + 1) % TREMOR_STEPS]
     return complex(before + (steps - step) * (after - before))

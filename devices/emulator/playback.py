@@ -54,8 +54,11 @@ class Playback:
     def __init__(
         self, scripts: Sequence[Script], plant: Plant, home_m: complex, log: Callable[..., None]
     ) -> None:
-        self._scripts, self._plant, self._log = deque(scripts), plant, log
-        self._home_m, self._finger = home_m, Finger(home_m)
+        self._scripts = deque(scripts)
+        self._plant = plant
+        self._log = log
+        self._home_m = home_m
+        self._finger = Finger(home_m)
         self._answers_m: dict[str, complex] = {}
         self._at_m: complex | None = None  # where the strokes so far end, if they carry the handle
         self._busy_until_s = 0.0
@@ -95,4 +98,5 @@ class Playback:
     def _follow(self, strokes: Rows) -> None:
         self._plant.plan.extend(strokes)
         last = strokes[-1]
-        self._at_m, self._busy_until_s = last.terms_m.sum(), last.start_s + last.duration_s
+        self._at_m = last.terms_m.sum()
+        self._busy_until_s = last.start_s + last.duration_s

@@ -33,7 +33,8 @@ class Rehearsal:
     def _error_m(self, start_m: complex, target_m: complex, gain_n_s_m: float) -> float:
         """In real time the drives go unanswered meanwhile, so it stops just past the turnaround."""
         copy, now_s = self._copy, self._copy.progress.t_s
-        out_s, ahead = self.out_s(start_m, target_m), direction(start_m, target_m)
+        out_s = self.out_s(start_m, target_m)
+        ahead = direction(start_m, target_m)
         copy.body.position_m, copy.body.velocity_m_s = start_m, 0j
         copy.progress.origin_m = copy.progress.furthest_m = start_m
         copy.plan.extend(out_and_back(now_s, out_s, start_m, target_m, ahead, gain_n_s_m))
@@ -47,7 +48,8 @@ def out_and_back(
     out_m = motion.between(motion.TO_TURNAROUND, start_m, aim_m)
     back_m = motion.between(motion.FROM_TURNAROUND, aim_m, start_m)
     rows = motion.strokes([t_s, t_s + out_s], out_s, [out_m, back_m], Effort.ACTIVE)
-    rows["ahead"], rows["expected_gain_n_s_m"] = ahead, (gain_n_s_m, 0)
+    rows["ahead"] = ahead
+    rows["expected_gain_n_s_m"] = (gain_n_s_m, 0)
     return rows
 
 

@@ -17,7 +17,8 @@ TURN_NS = 4_000_000  # half of the tracker's cycle
 
 class Terminals:
     def __init__(self, emulator: Emulator) -> None:
-        self.emulator, self._clock = emulator, WallClock.new()
+        self.emulator = emulator
+        self._clock = WallClock.new()
         self._poll = np.zeros(1, PollRequest.dtype)
         self._robot, self.robot_port = _open_terminal()
         self._tracker, self.tracker_port = _open_terminal()

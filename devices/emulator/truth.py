@@ -16,7 +16,8 @@ class Mind(NamedTuple):
 
 class TruthLog:
     def __init__(self, recording: Path | None) -> None:
-        self._path, self._unwritten = recording and _beside(recording), ""
+        self._path = recording and _beside(recording)
+        self._unwritten = ""
 
     def add(self, kind: str, **fields: Any) -> None:
         self._unwritten += json.dumps({"kind": kind, **fields}) + "\n"

@@ -110,7 +110,8 @@ class Moteus(NamedTuple):
         cap_nm = rig.limits.max_torque_nm / drives.reduction / scale
         for motor, can_id in ((codec.shoulder, drives.shoulder_id), (codec.elbow, drives.elbow_id)):
             line, torque_at = torque_line(can_id, cap_nm, drives.watchdog_s)
-            motor.reply_id, motor.torque_at = can_id << 8, len(torques) + torque_at
+            motor.reply_id = can_id << 8
+            motor.torque_at = len(torques) + torque_at
             torques += line
         stops = _mode_lines(rig, reg.MODE_BRAKE if drives.on_stop == "brake" else reg.MODE_STOPPED)
         resets = _mode_lines(

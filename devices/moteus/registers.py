@@ -47,7 +47,9 @@ class Subframe(NamedTuple):
 def subframe_at(frame: Frame, at: int) -> Subframe:
     """An unknown or cut-off subframe ends the frame, as it does on the device."""
     first = int(np.int64(frame.payload[at]))
-    operation, kind, count = first & 0xF0, first >> 2 & 3, first & 3
+    operation = first & 0xF0
+    kind = first >> 2 & 3
+    count = first & 3
     if first == PADDING:
         return Subframe(PADDING, 0, 0, 0, 0, at + 1)
     at += 1

@@ -64,7 +64,8 @@ def parse_frame(line: Line, prefix: Bytes, frame: Frame) -> bool:
         return False
     if line.text[id_end] != SPACE or (data_end < line.length and line.text[data_end] != SPACE):
         return False
-    frame.can_id, frame.length = _hex_number(line, len(prefix), id_end), digits // 2
+    frame.can_id = _hex_number(line, len(prefix), id_end)
+    frame.length = digits // 2
     for i in range(frame.length):
         first = id_end + 1 + 2 * i
         frame.payload[i] = _hex_number(line, first, first + 2)
@@ -73,7 +74,8 @@ def parse_frame(line: Line, prefix: Bytes, frame: Frame) -> bool:
 
 @jit
 def put_hex(text: Bytes, at: int, byte: int) -> None:
-    text[at], text[at + 1] = HEX_DIGITS[byte >> 4 & 15], HEX_DIGITS[byte & 15]
+    text[at] = HEX_DIGITS[byte >> 4 & 15]
+    text[at + 1] = HEX_DIGITS[byte & 15]
 
 
 @jit

@@ -16,12 +16,16 @@ from .traits import VARYING, people, scatter
 MEMBERS = 1024
 # So few cannot fill a dozen dimensions, and the best would get too much of the weight. Taking the
 # evidence to this power keeps others in play.
-TEMPER = 0.7
+TEMPER = 0.6
+# The prior chance that the assumed constants are right. Without it, the bands of somebody who has
+# them stay too wide.
+AS_ASSUMED = 1 / 3
 
 
 class Member(Struct):
     tracker: Tracker
     learner: Learner
+    prior: float
 
 
 class Verdict(Struct):
@@ -33,10 +37,11 @@ class Verdict(Struct):
 
 class Bank:
     def __init__(self, model: str, assumed: Assumptions, kinds: Rows | None = None) -> None:
-        """By default, of people who are scattered evenly about what is assumed."""
-        kinds = _spread_about(assumed) if kinds is None else kinds
+        """By default, of people who are scattered about what is assumed."""
+        kinds, priors = _spread_about(assumed) if kinds is None else (kinds, 1 / len(kinds))
         self.members: Rows = np.zeros(len(kinds), Member.dtype)
-        self._weights = np.full(len(kinds), 1 / len(kinds))
+        self.members["prior"] = priors
+        self._weights = self.members["prior"].copy()
         self._verdicts = np.zeros(1, Verdict.dtype)  # Numba takes an array quicker than a record
         self.verdict: Verdict = self._verdicts[0]
         sds = [assumed.bias_v_sd_m, assumed.bias_p_sd_m, assumed.bias_reach_sd_m]
@@ -48,10 +53,14 @@ class Bank:
         _follow(self.members, self._weights, trials, self._verdicts)
 
 
-def _spread_about(assumed: Assumptions) -> Rows:
-    kinds = people(assumed, MEMBERS if assumed.scatter else 1)
-    scatter(kinds, assumed.scatter * normal_points(len(kinds), len(VARYING)))
-    return kinds
+def _spread_about(assumed: Assumptions) -> tuple[Rows, Floats | float]:
+    """With their priors. The first is as assumed, and all together have an SD of `scatter`."""
+    if not assumed.scatter:
+        return people(assumed), 1.0
+    kinds = people(assumed, MEMBERS)
+    spread = assumed.scatter / math.sqrt(1 - AS_ASSUMED)
+    scatter(kinds, spread * normal_points(MEMBERS, len(VARYING)))
+    return kinds, np.append(AS_ASSUMED, np.full(MEMBERS - 1, (1 - AS_ASSUMED) / (MEMBERS - 1)))
 
 
 @entry
@@ -81,9 +90,10 @@ def _update(members: Rows, weights: Floats, trial: Observation, verdict: Verdict
     evidence = total = 0.0
     for at in range(len(members)):
         behind = members[at].tracker.log_likelihood - best
-        weights[at] = math.exp(TEMPER * behind)
-        evidence, total = evidence + math.exp(behind), total + weights[at]
-    verdict.log_likelihood = best + math.log(evidence / len(members))
+        weights[at] = members[at].prior * math.exp(TEMPER * behind)
+        evidence += members[at].prior * math.exp(behind)
+        total += weights[at]
+    verdict.log_likelihood = best + math.log(evidence)
     for at in range(len(members)):
         weights[at] /= total
     _mix(members, weights, verdict)

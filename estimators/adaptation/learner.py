@@ -101,7 +101,8 @@ def configure(learner: Learner, kind: int, traits: Traits, room: Doubling) -> No
     if kind in (SINGLE_RATE, TWO_RATE):
         _state_space(learner, kind == TWO_RATE, traits)
         return
-    learner.recalibrates, learner.sigma_y_m = True, traits.sigma_y_m
+    learner.recalibrates = True
+    learner.sigma_y_m = traits.sigma_y_m
     learner.sigma_v_m, learner.sigma_p_m = traits.sigma_v_m, traits.sigma_p_m
     learner.aim[VISUAL] = learner.aim[MOTOR] = -1.0
     learner.senses[SEEN, VISUAL] = learner.senses[SEEN, MOTOR] = 1.0
@@ -126,10 +127,15 @@ def _clear(learner: Learner) -> None:
 @jit
 def _bayesian(learner: Learner, traits: Traits, room: Doubling) -> None:
     """A Kalman filter on all three disturbances, which starts at its steady state."""
-    kept, kalman, learner.is_kalman = learner.retention, learner.kalman, True
-    kept[VISUAL], kalman.drift[VISUAL] = traits.a_v, traits.drift_v_m**2
-    kept[PROPRIO], kalman.drift[PROPRIO] = traits.a_p, traits.drift_p_m**2
-    kept[MOTOR], kalman.drift[MOTOR] = traits.a_y, traits.drift_y_m**2
+    kept = learner.retention
+    kalman = learner.kalman
+    learner.is_kalman = True
+    kept[VISUAL] = traits.a_v
+    kalman.drift[VISUAL] = traits.drift_v_m**2
+    kept[PROPRIO] = traits.a_p
+    kalman.drift[PROPRIO] = traits.drift_p_m**2
+    kept[MOTOR] = traits.a_y
+    kalman.drift[MOTOR] = traits.drift_y_m**2
     kalman.noise[SEEN, FELT] = kalman.noise[FELT, SEEN] = traits.sigma_y_m**2
     kalman.noise[SEEN, SEEN] = traits.sigma_v_m**2 + traits.sigma_y_m**2
     kalman.noise[FELT, FELT] = traits.sigma_p_m**2 + traits.sigma_y_m**2
@@ -142,11 +148,16 @@ def _bayesian(learner: Learner, traits: Traits, room: Doubling) -> None:
 def _mle(learner: Learner, traits: Traits) -> None:
     """The senses recalibrate only when they disagree; their fused error trains the movement."""
     w_v = traits.sigma_p_m**2 / (traits.sigma_v_m**2 + traits.sigma_p_m**2)
-    w_p, rates, motor_rate = 1 - w_v, learner.seeing_rates, traits.a_y * traits.xi
-    rates[VISUAL, SEEN], rates[VISUAL, FELT] = traits.eta * w_p, -traits.eta * w_p
-    rates[PROPRIO, SEEN], rates[PROPRIO, FELT] = -traits.eta * w_v, traits.eta * w_v
+    w_p = 1 - w_v
+    rates = learner.seeing_rates
+    motor_rate = traits.a_y * traits.xi
+    rates[VISUAL, SEEN] = traits.eta * w_p
+    rates[VISUAL, FELT] = -traits.eta * w_p
+    rates[PROPRIO, SEEN] = -traits.eta * w_v
+    rates[PROPRIO, FELT] = traits.eta * w_v
     rates[MOTOR, SEEN], rates[MOTOR, FELT] = motor_rate * w_v, motor_rate * w_p
-    learner.retention[MOTOR], learner.blind_rates[MOTOR, FELT] = traits.a_y, motor_rate
+    learner.retention[MOTOR] = traits.a_y
+    learner.blind_rates[MOTOR, FELT] = motor_rate
 
 
 @jit

@@ -55,7 +55,8 @@ def parameter(name: str, unit: str) -> Parameter:
         return Parameter(
             name, typical, LOGIT_SD, Scale.LOGIT, below=below, may_idle=name in SLOWEST
         )
-    own, size = in_unit(name, unit), 1 / M_PER_UNIT[unit]
+    own = in_unit(name, unit)
+    size = 1 / M_PER_UNIT[unit]
     if name in LINEAR_SDS:
         return Parameter(own, typical * size, LINEAR_SDS[name] * size, Scale.LINEAR)
     return Parameter(own, typical * size, LOG_SD, Scale.LOG)
@@ -94,7 +95,8 @@ def person(values: Values, unit: str) -> Rows:
 
 
 def squares_problem(model: str, group: Sequence[Series]) -> Problem:
-    (parameters, as_people), mean = _parameters(model, group, is_noisy=False), GroupMean(group)
+    parameters, as_people = _parameters(model, group, is_noisy=False)
+    mean = GroupMean(group)
     return Problem(
         parameters,
         lambda rows: (mean.of_learners(model, as_people(rows)) - mean.means)[:, mean.has],
@@ -108,15 +110,18 @@ def _parameters(
     model: str, group: Sequence[Series], is_noisy: bool
 ) -> tuple[list[Parameter], Callable[[Floats], Rows]]:
     """Those that touch these data, and the way from rows of their values to people."""
-    unit, measures = group[0].unit, {name for series in group for name in series.measures}
+    unit = group[0].unit
+    measures = {name for series in group for name in series.measures}
     names = [*LEARNING[model], *(n for m in MEASURES if m in measures for n in MEASURING[m])]
-    names += ["shift_m_per_gain"] * any(series.trials["gain_n_s_m"].any() for series in group)
-    idle = (*ONLY_NOISE, *("sigma_y_m",) * (model == "mle"))
+    if any(series.trials["gain_n_s_m"].any() for series in group):
+        names.append("shift_m_per_gain")
+    idle = (*ONLY_NOISE, *(("sigma_y_m",) if model == "mle" else ()))
     names = [name for name in names if is_noisy or name not in idle]
     parameters = [parameter(name, unit) for name in names]
     if model not in RECALIBRATING:  # as in the literature
         parameters = [p._replace(held=0.0) if "bias_reach" in p.name else p for p in parameters]
-    usual, places = person({}, unit).view(np.float64)[None], [NAMES.index(name) for name in names]
+    usual = person({}, unit).view(np.float64)[None]
+    places = [NAMES.index(name) for name in names]
 
     def as_people(rows: Floats) -> Rows:
         traits = usual.repeat(len(rows), axis=0)

@@ -56,7 +56,8 @@ class GroupMean:
         self._schedules: dict[str, tuple[int, Rows]] = {}
         sources, slots, values, size = [], [], [], 0
         for series in group:
-            planned, measured = series.without(*MEASURES).trials, series.measured
+            planned = series.without(*MEASURES).trials
+            measured = series.measured
             key = repr(planned.tolist())
             start, _ = self._schedules.setdefault(key, (size, planned))
             size = max(size, start + measured.size)
@@ -66,7 +67,8 @@ class GroupMean:
             values.append(measured[rows, columns])
         source, slot, value = np.hstack(sources), np.hstack(slots), np.hstack(values)
         counts = np.bincount(slot, minlength=len(self.numbers) * len(MEASURES))
-        self.has, shares = counts > 0, 1 / counts[slot]
+        self.has = counts > 0
+        shares = 1 / counts[slot]
         self._averaging = coo_array((shares, (slot, source)), (len(counts), size)).tocsr()
         self.means: Floats = np.bincount(slot, value * shares, len(counts)).astype(float)
 

@@ -41,7 +41,8 @@ def log_likelihoods(model: str, people: Rows, trials: Rows) -> Floats:
 
 def integrated(model: str, people: Rows, trials: Rows, sds: Floats) -> Rows:
     """A Score for each. The CONSTANTS have normal priors of these SDs about each one's own."""
-    out, each = np.empty(len(people), Score.dtype), trials if trials.ndim > 1 else trials[None]
+    out = np.empty(len(people), Score.dtype)
+    each = trials if trials.ndim > 1 else trials[None]
     _score(LEARNERS.index(model), people, each, sds, _rooms(min(len(people), ABREAST)), out)
     return out
 

@@ -78,10 +78,13 @@ def restart(tracker: Tracker, means: Constants, sds: Floats) -> None:
 
 @jit
 def update(tracker: Tracker, learner: Learner, trial: Observation) -> None:
-    step, measured = tracker.step, trial.in_channel or not math.isnan(trial.reach_error_m)
+    step = tracker.step
+    measured = trial.in_channel or not math.isnan(trial.reach_error_m)
     is_alike = (step.measured, step.clamped, step.unseen) == (measured, trial.clamped, trial.unseen)
     if learner.unsettled or not (step.is_ready and is_alike):
-        step.measured, step.clamped, step.unseen = measured, trial.clamped, trial.unseen
+        step.measured = measured
+        step.clamped = trial.clamped
+        step.unseen = trial.unseen
         _prepare(step, learner)
     if tracker.knows_constants:
         _update(tracker, learner, trial, BELIEFS)
@@ -93,15 +96,15 @@ def update(tracker: Tracker, learner: Learner, trial: Observation) -> None:
 def _prepare(step: Step, learner: Learner) -> None:
     """Where the reach was not measured, the hand's aim and its motor noise are unknown too."""
     attend(learner, not step.unseen)
-    step.is_ready, rates, senses = True, learner.rates, learner.senses
+    step.is_ready = True
+    rates = learner.rates
+    senses = learner.senses
     for i in range(BELIEFS):
         step.from_hand[i] = rates[i, FELT] + (0.0 if step.clamped else rates[i, SEEN])
     for i in range(BELIEFS):
-        seen, felt, unknown = (
-            rates[i, SEEN],
-            rates[i, FELT],
-            step.from_hand[i] * (not step.measured),
-        )
+        seen = rates[i, SEEN]
+        felt = rates[i, FELT]
+        unknown = step.from_hand[i] * (not step.measured)
         for j in range(BELIEFS):
             expected = seen * senses[SEEN, j] + felt * senses[FELT, j]
             step.transition[i, j] = -expected - (seen + felt - unknown) * learner.aim[j]
@@ -153,7 +156,8 @@ def _observe_pointing(
     bias, sd_m = (
         (BIAS_V, learner.pointing_v_m) if sense == VISUAL else (BIAS_P, learner.pointing_p_m)
     )
-    shift, covariance = -1.0 if learner.recalibrates else 0.0, tracker.covariance
+    shift = -1.0 if learner.recalibrates else 0.0
+    covariance = tracker.covariance
     tracker.predicted_m[sense] = tracker.estimate[bias] + shift * tracker.estimate[sense]
     if math.isnan(value_m):
         return 1.0
@@ -168,7 +172,8 @@ def _observe_pointing(
 @inlined
 def _condition(tracker: Tracker, surprise_m: float, variance: float, size: int) -> float:
     """On a measure whose covariance with the state is `column`. Returns 2π times its variance."""
-    precision, column = 1 / variance, tracker.column
+    precision = 1 / variance
+    column = tracker.column
     tracker.log_likelihood -= surprise_m**2 * precision / 2
     for i in range(size):
         tracker.estimate[i] += column[i] * surprise_m * precision

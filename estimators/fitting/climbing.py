@@ -25,7 +25,8 @@ class Peak(NamedTuple):
 def climb(cost: Cost, start: Floats) -> Peak:
     """Given bounds, L-BFGS-B would leap to them at once. So the cost itself rises beyond them."""
     units = _widths(cost, start)
-    steps, worst = SLOPE_STEP * np.eye(len(start) + 1, len(start), -1), cost(start[None]) + CEILING
+    steps = SLOPE_STEP * np.eye(len(start) + 1, len(start), -1)
+    worst = cost(start[None]) + CEILING
 
     def with_slope(at: Floats) -> tuple[float, Floats]:
         inside = (rows := (at + steps) * units).clip(-FURTHEST, FURTHEST)
@@ -72,8 +73,11 @@ def settle(cost: Cost, rough: Cost, at: Floats, least_bend: float) -> tuple[Floa
 
 def _curvature(cost: Cost, at: Floats, sizes: Floats) -> Floats:
     """By central differences."""
-    steps, here, (rows, columns) = np.diag(sizes), cost(at[None]), np.triu_indices(len(at), 1)
-    alone, both = cost(at + steps) + cost(at - steps) - 2 * here, steps[rows] + steps[columns]
+    steps = np.diag(sizes)
+    here = cost(at[None])
+    rows, columns = np.triu_indices(len(at), 1)
+    alone = cost(at + steps) + cost(at - steps) - 2 * here
+    both = steps[rows] + steps[columns]
     bends = np.diag(alone)
     if len(both):
         together = cost(at + both) + cost(at - both) - 2 * here

@@ -69,8 +69,11 @@ def _marginal(problem: Problem, space: Space) -> tuple[Floats, Floats]:
     peak, covariance = _search(lambda rows: integrate(rows, priors).log_likelihoods, problem, rest)
     around = peak + normal_points(DRAWS, len(peak)) @ np.linalg.cholesky(covariance).T
     _, means, variances = integrate(rest.rows(around.clip(-FURTHEST, FURTHEST)), priors)
-    (at_peak, *_), scores, sds = means, np.empty(len(space.free)), np.empty(len(space.free))
-    scores[~is_linear], sds[~is_linear] = peak, np.sqrt(covariance.diagonal())
+    at_peak, *_ = means
+    scores = np.empty(len(space.free))
+    sds = np.empty(len(space.free))
+    scores[~is_linear] = peak
+    sds[~is_linear] = np.sqrt(covariance.diagonal())
     scores[is_linear] = ((at_peak - centres) / spreads)[is_free]
     all_told = np.nanmean(variances + (means - at_peak) ** 2, axis=0)
     sds[is_linear] = (np.sqrt(all_told) / spreads)[is_free]

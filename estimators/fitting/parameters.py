@@ -52,7 +52,8 @@ class Space:
     """The free parameters as scores: each is so many SDs of its prior from the median."""
 
     def __init__(self, parameters: Sequence[Parameter], fixed: Mapping[str, float]) -> None:
-        self.names, self.fixed = [p.name for p in parameters], dict(fixed)
+        self.names = [p.name for p in parameters]
+        self.fixed = dict(fixed)
         self.free = [p for p in parameters if p.name not in fixed]
         self.places = [self.names.index(p.name) for p in self.free]
         self._row = np.array([fixed.get(p.name, p.typical) for p in parameters], float)
@@ -68,7 +69,9 @@ class Space:
         return np.asarray((self._convert(FORTH, values.copy()) - self._centres) / self._spreads)
 
     def interval(self, scores: Floats, margins: Floats) -> tuple[Floats, Floats]:
-        lows, highs, folded = scores - margins, scores + margins, self._on[Scale.FOLDED]
+        lows = scores - margins
+        highs = scores + margins
+        folded = self._on[Scale.FOLDED]
         lows[folded] = (abs(scores) - margins)[folded].clip(0)
         highs[folded] = np.minimum(abs(scores) + margins, np.pi / 2 / self._spreads)[folded]
         return self.values(lows), self.values(highs)

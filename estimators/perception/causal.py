@@ -37,7 +37,9 @@ class Belief(NamedTuple):
 def log_evidence(belief: Belief, x: float, y: float) -> tuple[float, float]:
     """For one source, and for two."""
     v1, v2, prior, _ = belief
-    spread, apart_1, apart_2 = v1 * v2 + (v1 + v2) * prior, v1 + prior, v2 + prior
+    spread = v1 * v2 + (v1 + v2) * prior
+    apart_1 = v1 + prior
+    apart_2 = v2 + prior
     one = math.log(spread) + ((x - y) ** 2 * prior + x * x * v2 + y * y * v1) / spread
     two = math.log(apart_1 * apart_2) + x * x / apart_1 + y * y / apart_2
     return -one / 2 - math.log(math.tau), -two / 2 - math.log(math.tau)
@@ -68,7 +70,9 @@ def next_prior(p_common: float, common: float, rate: float) -> float:
 def chance_of_same(belief: Belief, stimulus_1: float, stimulus_2: float) -> float:
     """The integral over y is exact."""
     sd_1, sd_2 = math.sqrt(belief.variance_1), math.sqrt(belief.variance_2)
-    nodes, weights, total = np.empty(MAX_NODES), np.empty(MAX_NODES), 0.0
+    nodes = np.empty(MAX_NODES)
+    weights = np.empty(MAX_NODES)
+    total = 0.0
     for at in range(split_nodes(belief, stimulus_1, node_spacing(sd_1, sd_2, 1.0), nodes, weights)):
         low, high = same_between(belief, stimulus_1 + sd_1 * nodes[at])
         inside = normal_cdf((high - stimulus_2) / sd_2) - normal_cdf((low - stimulus_2) / sd_2)
@@ -88,7 +92,9 @@ def _window(belief: Belief) -> tuple[float, float, float]:
     """One source is likelier where (y − slope·x)² < base + growth·x²."""
     v1, v2, prior, p_common = belief
     kept = prior / (v1 + prior)
-    if_one, if_two, gap = v2 + kept * v1, v2 + prior, kept * prior
+    if_one = v2 + kept * v1
+    if_two = v2 + prior
+    gap = kept * prior
     scale = if_one * if_two / gap
     base = scale * (2 * log_odds(p_common) + math.log(if_two / if_one))
     return kept * if_two / gap, base, scale * kept * kept / gap
@@ -109,8 +115,10 @@ def split_nodes(
     _, base, growth = _window(belief)
     if not base < 0:
         return even_nodes(REACH_SDS, spacing, nodes, weights)
-    shut, sd = math.sqrt(-base / growth), math.sqrt(belief.variance_1)
-    low, high = (-shut - stimulus_1) / sd, (shut - stimulus_1) / sd
+    shut = math.sqrt(-base / growth)
+    sd = math.sqrt(belief.variance_1)
+    low = (-shut - stimulus_1) / sd
+    high = (shut - stimulus_1) / sd
     count = part_nodes(low, high, REACH_SDS, False, spacing, nodes, weights)
     return panel_nodes(max(low, -REACH_SDS), min(high, REACH_SDS), spacing, nodes, weights, count)
 

@@ -45,7 +45,7 @@ def _name(data: Judgements, kind: str, rank: int, about: float, condition: str) 
     what = {
         SIDE_1: first,
         SIDE_2: second,
-        BOTH: "both" + f", conflict {about:g}" * bool(about),
+        BOTH: "both" + (f", conflict {about:g}" if about else ""),
         ACROSS: f"{second} against {first} at {about:g}",
     }
     level = data.levels[rank] if kind in (SIDE_2, BOTH, ACROSS) else ""

@@ -52,7 +52,8 @@ class Cloud(NamedTuple):
 def mean_estimates(
     strategy: int, belief: Belief, stimulus_1: float, stimulus_2: float
 ) -> tuple[float, float]:
-    cloud, sharpest = _new_cloud(), math.sqrt(min(belief.variance_1, belief.variance_2))
+    cloud = _new_cloud()
+    sharpest = math.sqrt(min(belief.variance_1, belief.variance_2))
     _, end = _fill(
         cloud, strategy, belief, stimulus_1, stimulus_2, sharpest, 1.0, strategy == SELECTION
     )
@@ -75,24 +76,26 @@ def pairs_log_likelihood(
     """`beliefs` and `stimuli` have a row for each pair. A lapse tosses a coin."""
     total, cloud = 0.0, _new_cloud()
     for pair in range(len(stimuli)):
-        (v1, v2, prior, p_common), (stimulus_1, stimulus_2) = beliefs[pair], stimuli[pair]
-        belief, own = (
-            Belief(v1, v2, prior, p_common),
-            range(answers.starts[pair], answers.starts[pair + 1]),
-        )
+        v1, v2, prior, p_common = beliefs[pair]
+        stimulus_1, stimulus_2 = stimuli[pair]
+        belief = Belief(v1, v2, prior, p_common)
+        own = range(answers.starts[pair], answers.starts[pair + 1])
         points = splits = judges = False
         for at in own:
             has_estimate = not (
                 math.isnan(answers.estimate_1[at]) and math.isnan(answers.estimate_2[at])
             )
-            points, judges = points or has_estimate, judges or not has_estimate
+            points = points or has_estimate
+            judges = judges or not has_estimate
             splits |= has_estimate and (strategy == SELECTION or not math.isnan(answers.same[at]))
         same = (
             lapse / 2 + (1 - lapse) * chance_of_same(belief, stimulus_1, stimulus_2)
             if judges
             else 0.0
         )
-        sharpest, inside, end = math.sqrt(min(v1, v2, motor_sd**2)), 0, 0
+        sharpest = math.sqrt(min(v1, v2, motor_sd**2))
+        inside = 0
+        end = 0
         if points:
             inside, end = _fill(
                 cloud, strategy, belief, stimulus_1, stimulus_2, sharpest, coarseness, splits
@@ -118,11 +121,9 @@ def _density(cloud: Cloud, start: int, end: int, first: float, second: float, sd
     """Nearly all the time goes here."""
     sharp_1, first = (0.0, 0.0) if math.isnan(first) else (0.5 / sd**2, first)
     sharp_2, second = (0.0, 0.0) if math.isnan(second) else (0.5 / sd**2, second)
-    ones, twos, weights = (
-        cloud.estimate_1[start:end],
-        cloud.estimate_2[start:end],
-        cloud.weights[start:end],
-    )
+    ones = cloud.estimate_1[start:end]
+    twos = cloud.estimate_2[start:end]
+    weights = cloud.weights[start:end]
     total = 0.0
     for at in range(len(weights)):
         miss_1, miss_2 = ones[at] - first, twos[at] - second
@@ -149,10 +150,8 @@ def _fill(
 ) -> tuple[int, int]:
     """Returns where the "same" points end, and where all do. Only a split tells the two apart."""
     sd_1, sd_2 = math.sqrt(belief.variance_1), math.sqrt(belief.variance_2)
-    across, along = (
-        node_spacing(sd_1, sharpest, coarseness),
-        node_spacing(sd_2, sharpest, coarseness),
-    )
+    across = node_spacing(sd_1, sharpest, coarseness)
+    along = node_spacing(sd_2, sharpest, coarseness)
     xs, x_weights, ys, y_weights = np.empty((4, MAX_NODES))
     columns = (
         split_nodes(belief, stimulus_1, across, xs, x_weights)
@@ -163,7 +162,8 @@ def _fill(
     for is_same in (True, False):
         inside = end
         for at in range(columns if splits or not is_same else 0):
-            x, reach = stimulus_1 + sd_1 * xs[at], math.sqrt(max(REACH_SDS**2 - xs[at] ** 2, 0.0))
+            x = stimulus_1 + sd_1 * xs[at]
+            reach = math.sqrt(max(REACH_SDS**2 - xs[at] ** 2, 0.0))
             if splits:
                 low, high = same_between(belief, x)
                 low, high = (low - stimulus_2) / sd_2, (high - stimulus_2) / sd_2
@@ -171,10 +171,8 @@ def _fill(
             else:
                 rows = even_nodes(reach, along, ys, y_weights)
             for row in range(rows):
-                ys[row], y_weights[row] = (
-                    stimulus_2 + sd_2 * ys[row],
-                    x_weights[at] * y_weights[row],
-                )
+                ys[row] = stimulus_2 + sd_2 * ys[row]
+                y_weights[row] = x_weights[at] * y_weights[row]
             end = _add(cloud, end, strategy, belief, x, ys[:rows], y_weights[:rows], is_same)
     return inside, end
 
@@ -190,15 +188,14 @@ def _add(
     weights: Floats,
     is_same: bool,
 ) -> int:
-    ones, twos, out, count = (
-        cloud.estimate_1[end:],
-        cloud.estimate_2[end:],
-        cloud.weights[end:],
-        len(ys),
-    )
+    ones = cloud.estimate_1[end:]
+    twos = cloud.estimate_2[end:]
+    out = cloud.weights[end:]
+    count = len(ys)
     if strategy == AVERAGING:
         for at in range(count):
-            (ones[at], twos[at]), out[at] = averaged(belief, x, ys[at]), weights[at]
+            ones[at], twos[at] = averaged(belief, x, ys[at])
+            out[at] = weights[at]
         return end + count
     for at in range(count):
         common, together, first, second = infer(belief, x, ys[at])
@@ -206,7 +203,9 @@ def _add(
             ones[at], twos[at] = (together, together) if is_same else (first, second)
             out[at] = weights[at]
         else:
-            ones[at], twos[at], out[at] = together, together, common * weights[at]
+            ones[at] = together
+            twos[at] = together
+            out[at] = common * weights[at]
             ones[count + at], twos[count + at] = first, second
             out[count + at] = (1 - common) * weights[at]
     return end + count * (2 if strategy == MATCHING else 1)

@@ -96,17 +96,16 @@ class Shift:
         self._usual_m += USUAL_RATE * (discrepancy_m - self._usual_m)
 
     def add(self, error_m: float) -> None:
-        row, variance = np.array([1.0, self._usual_m]), TYPICAL.sigma_1**2 + TYPICAL.sigma_motor**2
+        row = np.array([1.0, self._usual_m])
+        variance = TYPICAL.sigma_1**2 + TYPICAL.sigma_motor**2
         self._precision = self._precision + np.outer(row, row) / variance
         self._information = self._information + row * error_m / variance
 
     @property
     def shift_m(self) -> Estimate:
         (of_bias, of_both), (_, of_share) = self._precision.tolist()
-        (on_bias, on_share), determinant = (
-            self._information.tolist(),
-            of_bias * of_share - of_both**2,
-        )
+        on_bias, on_share = self._information.tolist()
+        determinant = of_bias * of_share - of_both**2
         share = (of_bias * on_share - of_both * on_bias) / determinant
         return Estimate(
             self._usual_m * share, abs(self._usual_m) * math.sqrt(of_bias / determinant)

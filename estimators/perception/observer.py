@@ -31,14 +31,16 @@ class Observer:
 
     def __init__(self, model: str, senses: Senses, rng: np.random.Generator) -> None:
         self._model, self._senses, self._rng = model, senses, rng
-        self.state, self.sitting = State(0.0, 0.0, senses.p_common), ""
+        self.state = State(0.0, 0.0, senses.p_common)
+        self.sitting = ""
         self._glimpses: list[Glimpse] = []
         self._sd_2, self._has_judged = senses.sigma_2_high, False
 
     def begin_trial(self, sitting: str) -> None:
         """What was learnt is gone by the next sitting."""
         if sitting != self.sitting:
-            self.state, self.sitting = State(0.0, 0.0, self._senses.p_common), sitting
+            self.state = State(0.0, 0.0, self._senses.p_common)
+            self.sitting = sitting
         self._glimpses, self._has_judged = [], False
 
     def sense(self, hand_m: float | None, cloud_m: float | None, reliability: str | None) -> None:
@@ -70,7 +72,8 @@ class Observer:
         return float(self._rng.normal(aim_m, own.sigma_motor))
 
     def _estimate(self, is_hand: bool) -> float:
-        belief, (x, y) = self._belief(), self._pair()
+        belief = self._belief()
+        x, y = self._pair()
         common, together, first, second = infer(belief, np.nan_to_num(x), np.nan_to_num(y))
         apart = first if is_hand else second
         if np.isnan(x + y):
@@ -93,7 +96,8 @@ class Observer:
             self.state = State(shift_1 + one, shift_2 + two, p_common)
 
     def _belief(self) -> Belief:
-        own, p_common = self._senses, 1.0 if self._model == "fusion" else self.state.p_common
+        own = self._senses
+        p_common = 1.0 if self._model == "fusion" else self.state.p_common
         return Belief(own.sigma_1**2, self._sd_2**2, own.sigma_prior**2, float(p_common))
 
     def _pair(self) -> Glimpse:

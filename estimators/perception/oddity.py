@@ -46,19 +46,19 @@ def log_scores(
     The measurements have a row for each stimulus, and a column for each trial.
     """
     stimuli, trials = ones.shape
-    joint, apart, sums, squares = (
-        np.empty_like(ones),
-        np.empty_like(ones),
-        np.zeros(trials),
-        np.zeros(trials),
-    )
+    joint = np.empty_like(ones)
+    apart = np.empty_like(ones)
+    sums = np.zeros(trials)
+    squares = np.zeros(trials)
     for o in range(stimuli):
         for t in range(trials):
             sums[t] += ones[o, t] / v1[o] + twos[o, t] / v2
             squares[t] += ones[o, t] ** 2 / v1[o] + twos[o, t] ** 2 / v2
     noise = np.log(math.tau * v1).sum() + stimuli * math.log(math.tau * v2)
     for o in range(stimuli):
-        j1, j2, j_both = 1 / prior + 1 / v1[o], 1 / prior + 1 / v2, 1 / prior + 1 / v1[o] + 1 / v2
+        j1 = 1 / prior + 1 / v1[o]
+        j2 = 1 / prior + 1 / v2
+        j_both = 1 / prior + 1 / v1[o] + 1 / v2
         j_rest = 2 / prior + (1 / v1).sum() + stimuli / v2 - j_both
         if_one = np.log(p_common) - (noise + math.log(prior**2 * j_rest * j_both)) / 2
         if_two = np.log1p(-p_common) - (noise + math.log(prior**3 * j_rest * j1 * j2)) / 2
@@ -75,19 +75,19 @@ def log_scores(
 def posterior(joint: Floats, apart: Floats) -> tuple[Floats, Floats]:
     """The probability that each is the odd one, and that the odd one's cues have one source."""
     stimuli, trials = joint.shape
-    top, total, fusion, odd = (
-        np.full(trials, -np.inf),
-        np.zeros(trials),
-        np.zeros(trials),
-        np.empty_like(joint),
-    )
+    top = np.full(trials, -np.inf)
+    total = np.zeros(trials)
+    fusion = np.zeros(trials)
+    odd = np.empty_like(joint)
     for o in range(stimuli):
         for t in range(trials):
             top[t] = max(top[t], joint[o, t], apart[o, t])
     for o in range(stimuli):
         for t in range(trials):
             one, two = quick_exp(joint[o, t] - top[t]), quick_exp(apart[o, t] - top[t])
-            odd[o, t], total[t], fusion[t] = one + two, total[t] + one + two, fusion[t] + one
+            odd[o, t] = one + two
+            total[t] = total[t] + one + two
+            fusion[t] = fusion[t] + one
     for o in range(stimuli):
         for t in range(trials):
             odd[o, t] /= total[t]
@@ -124,22 +124,19 @@ def _rates(
     p_common: float,
     softness: float,
 ) -> tuple[Floats, Floats]:
-    (probes, stimuli), count = sds_1.shape, draws.shape[1]
-    success, fusing, ones, twos = (
-        np.zeros(probes),
-        np.zeros(probes),
-        np.empty((stimuli, BATCH)),
-        np.empty((stimuli, BATCH)),
-    )
+    probes, stimuli = sds_1.shape
+    count = draws.shape[1]
+    success = np.zeros(probes)
+    fusing = np.zeros(probes)
+    ones = np.empty((stimuli, BATCH))
+    twos = np.empty((stimuli, BATCH))
     for probe in range(probes):
         for first in range(0, count, BATCH):
             for o in range(stimuli):
-                is_probe, sd_1, xs, ys = (
-                    o == stimuli - 1,
-                    sds_1[probe, o],
-                    draws[2 * o, first:],
-                    draws[2 * o + 1, first:],
-                )
+                is_probe = o == stimuli - 1
+                sd_1 = sds_1[probe, o]
+                xs = draws[2 * o, first:]
+                ys = draws[2 * o + 1, first:]
                 delta_1, delta_2 = is_probe * deltas_1[probe], is_probe * deltas_2[probe]
                 for t in range(BATCH):
                     ones[o, t], twos[o, t] = delta_1 + sd_1 * xs[t], delta_2 + sd_2 * ys[t]
@@ -166,7 +163,8 @@ def triangle_success(d: Floats) -> Floats:
     from scipy.special import ndtr
 
     nodes, weights = LEGENDRE
-    u, pull = 4 * (nodes + 1), np.asarray(d, float)[..., None] * math.sqrt(2 / 3)
+    u = 4 * (nodes + 1)
+    pull = np.asarray(d, float)[..., None] * math.sqrt(2 / 3)
     chances = ndtr(pull - u * math.sqrt(3)) + ndtr(-pull - u * math.sqrt(3))
     return np.asarray(chances @ (8 * weights * np.exp(-u * u / 2)) / math.sqrt(math.tau))
 
@@ -221,7 +219,9 @@ def _furthest(
 
 @calculation
 def _count_furthest(deltas: Floats, sds: Floats, draws: Floats, softness: float) -> Floats:
-    stimuli, count, success = len(draws) // 2, draws.shape[1], np.zeros(deltas.shape[1])
+    stimuli = len(draws) // 2
+    count = draws.shape[1]
+    success = np.zeros(deltas.shape[1])
     for probe in range(len(success)):
         distances = np.zeros((stimuli, count))
         for axis in range(len(deltas)):

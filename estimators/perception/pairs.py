@@ -72,7 +72,8 @@ class Pairs:
     def log_likelihood(
         self, values: Values, coarseness: float = 1.0, together: tuple[Floats, Floats] | None = None
     ) -> float:
-        senses, given = self.senses, self.senses.read(values)
+        senses = self.senses
+        given = self.senses.read(values)
         total = senses.of_choices(given, together)
         if len(senses.singles.is_first):
             usual = np.log1p(-given.stray) + senses.singles.log_densities(given)
@@ -110,7 +111,8 @@ class Pairs:
         return self._pairs.merge(self.stimuli.assign(**columns))
 
     def _sensed(self, values: Values, given: Sensing) -> tuple[Floats, Floats]:
-        own, beliefs = self._own, np.empty((len(self.stimuli), len(causal.Belief._fields)))
+        own = self._own
+        beliefs = np.empty((len(self.stimuli), len(causal.Belief._fields)))
         priors = np.array([values.get(name, 1.0) for name in self._priors])[self._prior_places]
         beliefs.T[:] = np.broadcast_arrays(
             given.paired_1**2, given.paired_2[own["rank"]] ** 2, given.prior_variance, priors
@@ -121,8 +123,10 @@ class Pairs:
 
     def optimality(self, fit: Fit) -> dict[str, Any]:
         """A likelihood-ratio test against two cues together having any weight and any noise."""
-        data, problem = self.senses.data, self.problem()
-        rows, free = data.of(BOTH), list[Parameter]()
+        data = self.senses.data
+        problem = self.problem()
+        rows = data.of(BOTH)
+        free = list[Parameter]()
         for rank, own in rows.groupby("rank"):
             free.append(data.size(data.named("sigma_both", rank), 4))  # type: ignore[arg-type]
             if (own["stimulus_2"] - own["stimulus_1"]).abs().max() > 1e-6 * data.degree:

@@ -28,12 +28,10 @@ class Probes:
     def problem(self) -> Problem:
         data, counts = self._data, self.counts
         ranks = np.unique(counts["rank"][counts["delta_2"].notna()])
-        names = ["sigma_1"] * bool(counts["delta_1"].count()) + [
-            data.named("sigma_2", r) for r in ranks
-        ]
-        parameters = [share("p_common", 0.5)] * bool(
-            counts[["delta_1", "delta_2"]].notna().all(axis=1).any()
-        )
+        names = ["sigma_1"] if counts["delta_1"].count() else []
+        names += [data.named("sigma_2", rank) for rank in ranks]
+        has_pairs = counts[["delta_1", "delta_2"]].notna().all(axis=1).any()
+        parameters = [share("p_common", 0.5)] if has_pairs else []
         parameters += [data.size(name, 4) for name in names]
         parameters += [
             data.size("sigma_prior", USUAL_PRIOR_DEG, USUAL_PRIOR_DEG * data.degree),
@@ -48,17 +46,13 @@ class Probes:
         def log_likelihood(values: Values) -> float:
             total = 0.0
             for key, (first, second, yes, asked) in groups:
-                viewer, has_both = self.viewer(values, *key), np.isfinite(first + second)  # type: ignore[arg-type]
-                chances = np.where(
-                    np.isnan(second),
-                    *alone(viewer, np.nan_to_num(first), np.nan_to_num(second), SOFTNESS),
-                )
-                chances[has_both] = rates(
-                    viewer, first[has_both], second[has_both], SOFTNESS, DRAWS
-                )[0]
-                chances = values["lapse"] / viewer.stimuli + (1 - values["lapse"]) * chances.clip(
-                    SURE, 1 - SURE
-                )
+                viewer = self.viewer(values, *key)  # type: ignore[arg-type]
+                single = alone(viewer, np.nan_to_num(first), np.nan_to_num(second), SOFTNESS)
+                chances = np.where(np.isnan(second), *single)
+                both = np.isfinite(first + second)
+                chances[both], _ = rates(viewer, first[both], second[both], SOFTNESS, DRAWS)
+                lapse = values["lapse"]
+                chances = lapse / viewer.stimuli + (1 - lapse) * chances.clip(SURE, 1 - SURE)
                 total += yes @ np.log(chances) + (asked - yes) @ np.log1p(-chances)
             return total
 

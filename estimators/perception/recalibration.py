@@ -101,12 +101,11 @@ def _after_pair(
     """The nodes lie closely across the discrepancy, on which the update bends."""
     mean_1, mean_2, c11, c22, c12 = shifts
     s11, s22 = c11 + learning.belief.variance_1, c22 + learning.belief.variance_2
-    determinant, apart = s11 * s22 - c12 * c12, math.sqrt(s11 + s22 - 2 * c12)
-    x_across, y_across, both = (
-        (c12 - s11) / apart,
-        (s22 - c12) / apart,
-        math.sqrt(determinant) / apart,
-    )
+    determinant = s11 * s22 - c12 * c12
+    apart = math.sqrt(s11 + s22 - 2 * c12)
+    x_across = (c12 - s11) / apart
+    y_across = (s22 - c12) / apart
+    both = math.sqrt(determinant) / apart
     xs, ys = x_across * across + both * along, y_across * across + both * along
     ones, twos = np.empty_like(xs), np.empty_like(xs)
     for at in range(len(xs)):
@@ -116,13 +115,18 @@ def _after_pair(
     f1 = f2 = f11 = f22 = f12 = x1 = x2 = y1 = y2 = 0.0  # means of the steps, and of their products
     for at in range(len(xs)):
         first, second = shares[at] * ones[at], shares[at] * twos[at]
-        f1, f11, f12 = f1 + first, f11 + first * ones[at], f12 + first * twos[at]
-        f2, f22 = f2 + second, f22 + second * twos[at]
+        f1 = f1 + first
+        f11 = f11 + first * ones[at]
+        f12 = f12 + first * twos[at]
+        f2 = f2 + second
+        f22 = f22 + second * twos[at]
         x1, x2 = x1 + xs[at] * first, x2 + xs[at] * second
         y1, y2 = y1 + ys[at] * first, y2 + ys[at] * second
     # How each shift goes with each measurement:
-    one_x, one_y = (c11 * s22 - c12 * c12) / determinant, c12 * (s11 - c11) / determinant
-    two_x, two_y = c12 * (s22 - c22) / determinant, (c22 * s11 - c12 * c12) / determinant
+    one_x = (c11 * s22 - c12 * c12) / determinant
+    one_y = c12 * (s11 - c11) / determinant
+    two_x = c12 * (s22 - c22) / determinant
+    two_y = (c22 * s11 - c12 * c12) / determinant
     return Shifts(
         mean_1 + f1,
         mean_2 + f2,
@@ -140,12 +144,10 @@ def paths(
     ones, twos = np.zeros(draws.shape[1]), np.zeros(draws.shape[1])
     sd_1, sd_2 = math.sqrt(learning.belief.variance_1), math.sqrt(learning.belief.variance_2)
     for pair in range(len(stimuli_1)):
-        stimulus_1, stimulus_2, xs, ys = (
-            stimuli_1[pair],
-            stimuli_2[pair],
-            draws[2 * pair],
-            draws[2 * pair + 1],
-        )
+        stimulus_1 = stimuli_1[pair]
+        stimulus_2 = stimuli_2[pair]
+        xs = draws[2 * pair]
+        ys = draws[2 * pair + 1]
         for at in range(len(ones)):
             one, two = steps(
                 learning,
@@ -165,8 +167,11 @@ def gain_at(evidence: Evidence, ones: Floats | float, twos: Floats | float) -> F
 
 def gain_over(evidence: Evidence, shifts: Shifts) -> float:
     """With normal shifts integrated out. Their covariance may be singular, so is not inverted."""
-    (score_1, score_2, j1, j2), (mean_1, mean_2, c11, c22, c12) = evidence, shifts
-    g1, g2, spread = score_1 - j1 * mean_1, score_2 - j2 * mean_2, c11 * c22 - c12 * c12
+    score_1, score_2, j1, j2 = evidence
+    mean_1, mean_2, c11, c22, c12 = shifts
+    g1 = score_1 - j1 * mean_1
+    g2 = score_2 - j2 * mean_2
+    spread = c11 * c22 - c12 * c12
     determinant = 1 + j1 * c11 + j2 * c22 + j1 * j2 * spread
     square = g1 * g1 * (c11 + j2 * spread) + g2 * g2 * (c22 + j1 * spread) + 2 * g1 * g2 * c12
     return float(

@@ -63,7 +63,7 @@ class Senses:
         self._measured = _measure(data) if self._has_phases else {}
         if not holds_motor:
             self._measured.pop("sigma_motor", None)
-        rest = data.of(ACROSS, SINGLE, PAIR, *[POINTING] * (not holds_motor))
+        rest = data.of(ACROSS, SINGLE, PAIR, *([POINTING] if not holds_motor else []))
         self.data = data.only(rest) if self._has_phases else data
         choices = tallied(
             self.data.of(*CHOICES), ["kind", "rank", "stimulus_1", "stimulus_2", "standard"]
@@ -81,17 +81,17 @@ class Senses:
         own = self._noises(
             "sigma", data.of(PAIR) if self._has_phases else table[table["kind"] != POINTING]
         )
-        own += self._noises("alone", data.of(ACROSS, SINGLE)) if self._has_phases else []
-        places, has_pointed = (
-            data.of(ACROSS)["stimulus_1"],
-            data.is_ours and len(data.of(SINGLE, PAIR)),
-        )
+        if self._has_phases:
+            own += self._noises("alone", data.of(ACROSS, SINGLE))
+        places = data.of(ACROSS)["stimulus_1"]
+        has_pointed = data.is_ours and len(data.of(SINGLE, PAIR))
         for parameter, is_free in (
             (Parameter("bias", 0.0, 10 * data.degree, Scale.LINEAR), len(places) or has_pointed),
             (Parameter("slope", 1.0, 0.3, Scale.LOG), places.std() > data.degree),
         ):
             own.append(parameter if is_free else parameter._replace(held=parameter.typical))
-        own += [Parameter("offset", 0.0, 10 * data.degree, Scale.LINEAR)] * bool(has_pointed)
+        if has_pointed:
+            own.append(Parameter("offset", 0.0, 10 * data.degree, Scale.LINEAR))
         estimates = data.of(SINGLE, PAIR)[["estimate_1", "estimate_2"]].count().sum()
         if len(data.of(SINGLE, PAIR)):
             flat = FLAT_PRIOR_DEG * data.degree if self._has_phases else None
@@ -104,11 +104,12 @@ class Senses:
             motor = data.size("sigma_motor", USUAL_MOTOR_DEG, self._measured.get("sigma_motor"))
             own.append(motor._replace(spread=MOTOR_LOG_SD))
         has_choices = table["total"].count() or table["same"].count()
-        return [*own, LAPSE, *[LAPSE._replace(name="stray")] * bool(estimates and has_choices)]
+        return [*own, LAPSE, *([LAPSE._replace(name="stray")] if estimates and has_choices else [])]
 
     def first_guess(self) -> Values:
         """A search that starts with the wrong bias takes every discrepancy for another."""
-        singles, across = self.data.of(SINGLE).query("phase != 'post'"), self.data.of(ACROSS)
+        singles = self.data.of(SINGLE).query("phase != 'post'")
+        across = self.data.of(ACROSS)
         first, second = ((singles[f"estimate_{n}"] - singles[f"stimulus_{n}"]).mean() for n in "12")
         if np.isfinite(first + second):
             return {"bias": first - second, "offset": second}
@@ -122,7 +123,7 @@ class Senses:
 
     def _noises(self, stem: str, rows: pd.DataFrame) -> list[Parameter]:
         ranks = np.unique(rows["rank"][rows["stimulus_2"].notna()])
-        names = [f"{stem}_1"] * bool(rows["stimulus_1"].count())
+        names = [f"{stem}_1"] if rows["stimulus_1"].count() else []
         names += [self.data.named(f"{stem}_2", rank) for rank in ranks]
         return [self.data.size(name, 4, self._measured.get(name)) for name in names]
 
@@ -131,11 +132,9 @@ class Senses:
             ranks = range(len(self.data.levels))
             return np.array([values.get(self.data.named(f"{stem}_2", r), np.nan) for r in ranks])
 
-        slope, first, lapse = (
-            values.get("slope", 1.0),
-            values.get("sigma_1", np.nan),
-            values["lapse"],
-        )
+        slope = values.get("slope", 1.0)
+        first = values.get("sigma_1", np.nan)
+        lapse = values["lapse"]
         return Sensing(
             slope * values.get("alone_1", np.nan) if self._has_phases else first,
             second("alone" if self._has_phases else "sigma"),
@@ -156,17 +155,20 @@ class Senses:
 
         `together` is cue 2's weight and the SD of both, for each reliability, if not the best.
         """
-        own, ranks = self._choices, self._choices["rank"]
+        own = self._choices
+        ranks = self._choices["rank"]
         misses = -np.sum((self._misses / given.motor) ** 2 + np.log(2 * np.pi * given.motor**2)) / 2
         if not len(ranks):
             return float(misses)
-        has_standard, standard = np.isfinite(own["standard"]), own["standard"]
+        has_standard = np.isfinite(own["standard"])
+        standard = own["standard"]
         first = np.where(
             has_standard,
             given.slope * (own["stimulus_1"] - standard),
             given.slope * own["stimulus_1"] + given.bias,
         )
-        second, intervals = own["stimulus_2"] - np.nan_to_num(standard), np.sqrt(1.0 + has_standard)
+        second = own["stimulus_2"] - np.nan_to_num(standard)
+        intervals = np.sqrt(1.0 + has_standard)
         weight, sd = (each[ranks] for each in together or best_fusion(given))
         apart = own["stimulus_2"] - given.slope * own["stimulus_1"] - given.bias
         z = np.select(

@@ -59,7 +59,8 @@ class Sittings:
             exposed.index
         )
         used |= (table["kind"] == SINGLE) & table["phase"].isin(["pre", "post"])
-        self.senses, self._model = Senses(data.only(table[used])), model
+        self.senses = Senses(data.only(table[used]))
+        self._model = model
         singles = self.senses.singles
         self._sittings = [
             Sitting(
@@ -86,7 +87,8 @@ class Sittings:
             parameters = [
                 p._replace(may_idle=p.name.startswith(("sigma_1", "sigma_2"))) for p in parameters
             ]
-        parameters += [share("p_common", 0.5)] * (RULES[self._model] == CAUSAL)
+        if RULES[self._model] == CAUSAL:
+            parameters.append(share("p_common", 0.5))
         parameters += [share(*rate) for rate in rates]
         evaluate = row_by_row(parameters, self._log_likelihood)
         return Problem(
@@ -123,11 +125,14 @@ class Sittings:
 
     def shifts(self, values: Values) -> list[dict[str, Any]]:
         """Of each sitting and cue, towards the other cue: as measured, and as predicted."""
-        given, singles, found = self.senses.read(values), self.senses.singles, []
+        given = self.senses.read(values)
+        singles = self.senses.singles
+        found = []
         residuals, _, kept = singles.misses(given)
         for sitting in self._sittings:
             learning, first, second = self._exposure(sitting, values, given)
-            predicted, way = moments(learning, first, second), np.sign(np.mean(second - first))
+            predicted = moments(learning, first, second)
+            way = np.sign(np.mean(second - first))
             row = {"sitting": sitting.name, "reliability": self.senses.data.levels[sitting.rank]}
             for cue, own, sign, mean in (
                 (1, singles.is_first, way, predicted.mean_1),
@@ -151,7 +156,9 @@ class Sittings:
     def _gains(self, values: Values, given: Sensing, draws: Floats | None) -> Floats:
         """What each sitting's shifts add to the log-likelihood of its last estimates."""
         residuals, variances, kept = self.senses.singles.misses(given)
-        scores, precisions, gains = kept * residuals / variances, kept**2 / variances, []
+        scores = kept * residuals / variances
+        precisions = kept**2 / variances
+        gains = []
         for sitting in self._sittings:
             cues = [
                 sitting.is_post & (self.senses.singles.is_first == first) for first in (True, False)

@@ -59,7 +59,8 @@ class Staircase:
             return
         heading = -self._side if self._run else self._side
         self._reversals += heading == -self._heading
-        step, self._heading = 0.5 ** (1 + min(self._reversals, HALVINGS)), heading
+        step = 0.5 ** (1 + min(self._reversals, HALVINGS))
+        self._heading = heading
         self.share = min(max(self.share + heading * step, -1.0), 1.0)
 
 
@@ -80,9 +81,11 @@ class Course:
         columns = planned_judgement(task, draw)
         if isinstance(task, Discriminate):
             return self._discrimination(block, task, draw, columns)
-        at_m, uses = draw.position_m, (draw.cues != "cloud", draw.cues != "hand")
+        at_m = draw.position_m
+        uses = (draw.cues != "cloud", draw.cues != "hand")
         if isinstance(task, Oddity):
-            odd, intervals = int(ODD_OF * draw.chance), [_interval(uses, at_m, at_m)] * ODD_OF
+            odd = int(ODD_OF * draw.chance)
+            intervals = [_interval(uses, at_m, at_m)] * ODD_OF
             intervals[odd] = _interval(uses, at_m + draw.hand_offset_m, at_m + draw.offset_m)
             deltas = {
                 "delta_1_m": draw.hand_offset_m if uses[0] else None,
@@ -101,7 +104,8 @@ class Course:
     ) -> Presentation:
         name = f"{block} {draw.position_m:g} {draw.reliability or 'hand'} {draw.offset_m:g} "
         name += "right" if draw.side > 0 else "left"
-        at_m, level_m = draw.position_m, task.widest_m * self._staircase(name).share
+        at_m = draw.position_m
+        level_m = task.widest_m * self._staircase(name).share
         uses = draw.cues != "cloud", draw.cues != "hand"
         pair = [
             _interval(uses, at_m, at_m),
@@ -109,10 +113,8 @@ class Course:
         ]
         if draw.cues == "across":
             pair = [Interval(at_m, None), Interval(None, at_m + level_m)]
-        is_second, columns = (
-            draw.chance < 0.5,
-            columns | {"staircase": name, "level_m": level_m, "standard_m": at_m},
-        )
+        is_second = draw.chance < 0.5
+        columns = columns | {"staircase": name, "level_m": level_m, "standard_m": at_m}
         return Presentation(pair if is_second else pair[::-1], "side", int(is_second), columns)
 
     def _staircase(self, name: str) -> Staircase:

@@ -39,7 +39,9 @@ class Fold:
         self._next_tick = self._next_event = 0
         self._trial: Message = {}  # the `trial_start` of the one under way
         self._answers: dict[str, Message] = {}
-        self._line, self._reach, self._limited = Line.new(), reach.Measures.new(), False
+        self._line = Line.new()
+        self._reach = reach.Measures.new()
+        self._limited = False
         for row in session.get("prior_trials", []) + session["trials"]:  # if it starts late
             self._estimators.update(row)
 
@@ -89,14 +91,16 @@ class Fold:
             case "trial_start":
                 self._trial, self._answers, self._limited = event, {}, False
                 self._line = Line.between(event["start_m"], event["target_m"])
-                self._reach, self._path_m = reach.Measures.new(), []
+                self._reach = reach.Measures.new()
+                self._path_m = []
                 self._judgement = event.get("judgement", {})
             case "judgement":
                 self._judgement = self._judgement | event["columns"]
             case "answer":
                 self._answers[event["step"]] = event
             case "trial_end":
-                results, self._trial = self._conclude(event), {}
+                results = self._conclude(event)
+                self._trial = {}
                 return [(topic, {"t_ns": event["t_ns"]} | fields) for topic, fields in results]
         return []
 

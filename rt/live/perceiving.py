@@ -27,7 +27,9 @@ class Perceiving:
 
     def update(self, row: Message) -> tuple[Message, dict[str, Message]]:
         """More columns for the row, and the beliefs that it bears on. The others are None."""
-        hand_m, cloud_m, found = row["stimulus_1_m"], row["stimulus_2_m"], dict[str, Estimate]()
+        hand_m = row["stimulus_1_m"]
+        cloud_m = row["stimulus_2_m"]
+        found = dict[str, Estimate]()
         is_pair = row["task"] == "localise" and None not in (hand_m, cloud_m)
         felt_m = hand_m + self.bias_m(hand_m) if is_pair else 0.0
         if row["level_m"] is not None and row["response"] is not None:

@@ -96,6 +96,7 @@ def added_by_cursor_m(row: Message) -> float:
 
 def _gain_felt_n_s_m(row: Message) -> float:
     """The planned gain, unless the motors report clearly another."""
-    planned, delivered = row["gain_n_s_m"], row["delivered_gain_n_s_m"] or 0.0
+    planned = row["gain_n_s_m"]
+    delivered = row["delivered_gain_n_s_m"] or 0.0
     close = math.isclose(planned, delivered, rel_tol=GAIN_TOLERANCE, abs_tol=GAIN_TOLERANCE_N_S_M)
     return float(planned if close else delivered)

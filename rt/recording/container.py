@@ -59,7 +59,8 @@ class Container:
         self._damage_at = self.good_bytes if self.state == "damaged" else math.inf
 
     def _chunks(self, file: BinaryIO, only_marked: bool) -> Iterator[bytes]:
-        is_wanted, self.good_bytes = True, len(file.read(len(MAGIC)))
+        is_wanted = True
+        self.good_bytes = len(file.read(len(MAGIC)))
         while True:
             kind, length = RECORD.unpack(head := file.read(RECORD.size))
             if (
@@ -108,7 +109,8 @@ def _messages_in(records: memoryview, topics: dict[int, str]) -> Iterator[tuple[
     end = 0
     while end < len(records):
         kind, length = RECORD.unpack_from(records, end)
-        start, end = end + RECORD.size, end + RECORD.size + length
+        start = end + RECORD.size
+        end = end + RECORD.size + length
         if kind == MESSAGE:
             (channel,) = MESSAGE_HEAD.unpack_from(records, start)
             yield topics.get(channel, ""), records[start + MESSAGE_HEAD.size : end]

@@ -29,7 +29,8 @@ class Recording:
 
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
-        self._container, self._last_s = Container(self.path), 0.0
+        self._container = Container(self.path)
+        self._last_s = 0.0
         self.lacks: list[str] = []  # earlier parts of its session
         if not is_recording(self.path):
             raise InputError(f"{path}: is not a reachloop recording, which is an MCAP file.")
@@ -71,7 +72,8 @@ class Recording:
         )
         if self.state in ("whole", "unread"):
             return lacking or None
-        good, size = self._container.good_bytes, self.path.stat().st_size
+        good = self._container.good_bytes
+        size = self.path.stat().st_size
         ticks = f", up to {self._last_s:.3f} s of the session" if self._last_s else ""
         return (
             f"{self.path}: is {self.state}. All before that point was read: {good:,} of its "

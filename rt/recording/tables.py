@@ -77,7 +77,8 @@ def sample_batches(
         for planes in part.planes():
             if batch_rows and filled and filled + planes.shape[1] > room:
                 yield _frame(columns, filled, session)
-                columns, filled = {name: np.empty(room, kind) for name, kind in kinds.items()}, 0
+                columns = {name: np.empty(room, kind) for name, kind in kinds.items()}
+                filled = 0
             if (end := filled + planes.shape[1]) > room:
                 room = 2 * end
                 columns = {name: np.resize(values, room) for name, values in columns.items()}

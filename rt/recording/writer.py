@@ -77,7 +77,8 @@ class Recorder:
             self.error = self.error or error
 
     def _run(self) -> None:
-        closing, due_s = False, time.monotonic() + FLUSH_S
+        closing = False
+        due_s = time.monotonic() + FLUSH_S
         while not closing:
             closing = self._closing.wait(max(due_s - time.monotonic(), 0))
             due_s = time.monotonic() + FLUSH_S
@@ -123,7 +124,8 @@ class Recorder:
             self._channels[topic] = self._writer.register_channel(topic, "msgpack", schema_id=0)
         if topic in ("kinematics", "fingertip"):
             message["seq"] = next(self._batches[topic])
-        channel, t_ns = self._channels[topic], message["t_ns"]
+        channel = self._channels[topic]
+        t_ns = message["t_ns"]
         self._writer.add_message(channel, t_ns, msgpack.packb(message), t_ns, message["seq"])
 
     def _sync_or_note(self) -> None:

@@ -21,7 +21,8 @@ CUES = {"localise_target": "point_to_target", "localise_hand": "point_to_hand"}
 
 def from_recording(parts: Sequence[Recording], limits: Limits) -> Playlist:
     """Each attempt whose reach turned back, from its go cue to its end, with its answers."""
-    session, playlist = parts[0].session, Playlist([], [], [])
+    session = parts[0].session
+    playlist = Playlist([], [], [])
     protocol = Protocol.model_validate(session["protocol"])
     for part in parts:
         for start, ticks, answers_m in _attempts(part):
@@ -50,7 +51,9 @@ def _attempts(part: Recording) -> Iterator[tuple[Message, Rows, dict[str, comple
             is_reach = (ticks["phase"] == Phase.OUTWARD) | (ticks["phase"] == Phase.RETURN)
             pieces.append(ticks[list(wanted.names or ())][is_reach & ticks["fresh"]].astype(wanted))
         elif message["kind"] == "trial_start":
-            start, pieces, answers_m = message, [np.empty(0, wanted)], {}
+            start = message
+            pieces = [np.empty(0, wanted)]
+            answers_m = {}
         elif message["kind"] == "answer":
             answers_m[CUES[message["step"]]] = complex(*message["fingertip_m"])
         elif message["kind"] == "trial_end":

@@ -88,7 +88,8 @@ def _directions_deg(tracks: list[Track], form: Form, notes: list[str]) -> Floats
     )
     if (kinds := set(found_deg.round().tolist())) != {90}:
         listed = ", ".join(f"{kind:g}°" for kind in sorted(kinds)[:8])
-        listed += " and more" if len(kinds) > 8 else ""
+        if len(kinds) > 8:
+            listed += " and more"
         notes.append(
             f"The field is turned with each reach, to {listed}. --direction-deg overrides that."
         )

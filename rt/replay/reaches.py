@@ -38,7 +38,8 @@ def sampling_flaw(t_s: Floats, points_m: Points, noise_m: float) -> str | None:
     if t_s[-1] > MAX_REACH_S:
         return f"lasts {t_s[-1]:g} s, past the limit of {MAX_REACH_S:g} s"
     is_gap = steps_s > max(MAX_GAP_S, MAX_GAP_STEPS * float(np.median(steps_s)))
-    for at in np.flatnonzero(is_gap & (moves_m > MAX_UNSEEN_M))[:1]:
+    if (is_unseen := is_gap & (moves_m > MAX_UNSEEN_M)).any():
+        at = is_unseen.argmax()
         return f"has no samples for {steps_s[at]:.3g} s in mid-movement, after {t_s[at]:.3f} s"
     if (jump := jump_at(t_s, points_m, noise_m)) is not None:
         return f"has a jump of the sensor, after about {t_s[jump]:.2f} s"

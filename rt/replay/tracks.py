@@ -74,10 +74,8 @@ def _tracks(table: Table, form: Form, notes: list[str]) -> Iterator[Track]:
     if lost := int(np.isnan(points_m).sum()):
         notes.append(f"{table.path}: {lost} samples have no position, and were passed over.")
     for label, rows in _rows_of_reaches(table, t_s):
-        place, seen = (
-            f"{table.path}: line {table.lines[rows[0]]}: trial {label}",
-            rows[~np.isnan(points_m[rows])],
-        )
+        place = f"{table.path}: line {table.lines[rows[0]]}: trial {label}"
+        seen = rows[~np.isnan(points_m[rows])]
         track = Track(place, *_merged(t_s[seen], points_m[seen]))
         if table.ends_abruptly and rows[-1] == len(t_s) - 1 and _ends_oddly(track):
             notes.append(f"{table.path}: its last line seems cut off, and was left out.")
@@ -93,10 +91,11 @@ def _rows_of_reaches(table: Table, t_s: Floats) -> list[tuple[str, np.ndarray]]:
         rows_of.setdefault(label.casefold(), []).append(row)
     reaches = []
     for rows in map(np.array, rows_of.values()):
-        steps_s, is_apart = np.diff(t_s[rows]), np.diff(rows) > 1
-        for step in np.flatnonzero((steps_s < 0) & ~is_apart)[:1]:
+        steps_s = np.diff(t_s[rows])
+        is_apart = np.diff(rows) > 1
+        if (is_backwards := (steps_s < 0) & ~is_apart).any():
             raise table.error(
-                rows[step + 1],
+                rows[is_backwards.argmax() + 1],
                 f"time runs backwards within trial {labels[rows[0]]}. Sort the rows, and give each "
                 "reach a trial number of its own.",
             )

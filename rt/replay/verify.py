@@ -34,7 +34,8 @@ class DifferenceError(Exception):
 
 
 def verify(parts: Sequence[Recording]) -> Verdict:
-    verdict, carried = Verdict(), list[Message]()
+    verdict = Verdict()
+    carried = list[Message]()
     if any(p.session.get(key) != here for key, here in provenance().items() for p in parts):
         verdict.tolerance = TOLERANCE
     try:
@@ -53,8 +54,11 @@ def verify(parts: Sequence[Recording]) -> Verdict:
 
 def _verify_part(recording: Recording, verdict: Verdict) -> list[Message]:
     """Returns its trials, as a part that resumed it would have found them."""
-    forces, fold = Forces(recording, verdict.tolerance), Fold(recording.session)
-    results, unmatched, t_ns = Results(), dict[ResultKey, Message](), 0
+    forces = Forces(recording, verdict.tolerance)
+    fold = Fold(recording.session)
+    results = Results()
+    unmatched = dict[ResultKey, Message]()
+    t_ns = 0
     for topic, message in recording.batched(*TOPICS):
         results += (new := fold.feed(topic, message))
         unmatched |= {result_key(result): result for _, result in new}
@@ -87,8 +91,10 @@ class Forces:
         self._tolerance = tolerance
         rig = Rig.model_validate(recording.session["rig"])
         self._settings = Settings.of(rig, recording.session["docked_turns"])
-        self._state, self._commands = State.new(), {0: Command.new()}
-        self._columns, self._batch = recording.columns, bytearray()
+        self._state = State.new()
+        self._commands = {0: Command.new()}
+        self._columns = recording.columns
+        self._batch = bytearray()
 
     def add_command(self, message: Message) -> None:
         values = tuple(message.get(name, 0) for name in COMMAND_COLUMNS.names or ())
@@ -107,7 +113,8 @@ class Forces:
         differs = np.array(
             [_differ(computed[name], recorded[name], self._tolerance) for name in OUTPUTS]
         )
-        for row, column in np.argwhere(differs.T)[:1] if differs.any() else ():
+        if differs.any():
+            row, column = np.argwhere(differs.T)[0]
             name, tick = OUTPUTS[column], recorded[row]
             raise DifferenceError(
                 f"tick {tick['tick']} (trial {tick['trial']}): {name} was recorded as "

@@ -24,10 +24,8 @@ def field_order(field: ForceField) -> dict[str, Any]:
 def _choice_of_laws(law: int = 0) -> Law:
     """Compiled code cannot look a function up in a table, so this builds a chain of `if`s."""
     force_n: Any = jit(FIELDS[law].force_n)
-    is_stiff, others = (
-        FIELDS[law].is_stiff,
-        _choice_of_laws(law + 1) if law + 1 < len(FIELDS) else _no_law,
-    )
+    is_stiff = FIELDS[law].is_stiff
+    others = _choice_of_laws(law + 1) if law + 1 < len(FIELDS) else _no_law
 
     def choose(command: Command, smooth: Movement, quick: Movement) -> tuple[float, float]:
         if command.law != law:
@@ -63,7 +61,9 @@ def field_force_n(
 @jit
 def _movement(progress: Progress, command: Command, hand: Hand) -> Movement:
     """From where the hand was at the go cue, so that walls and springs start without a jolt."""
-    line, x_m, y_m = command.line, hand.x_m - progress.from_x_m, hand.y_m - progress.from_y_m
+    line = command.line
+    x_m = hand.x_m - progress.from_x_m
+    y_m = hand.y_m - progress.from_y_m
     return Movement(
         rightward(line, x_m, y_m),
         ahead(line, x_m, y_m),
@@ -94,11 +94,13 @@ def passive_force_n(
     span_y_m = command.target_y_m - progress.from_y_m
     behind_x_m = progress.from_x_m + done * span_x_m - hand.x_m
     behind_y_m = progress.from_y_m + done * span_y_m - hand.y_m
-    stiffness_n_m, behind_m = settings.stiffness_n_m, math.hypot(behind_x_m, behind_y_m)
+    stiffness_n_m = settings.stiffness_n_m
+    behind_m = math.hypot(behind_x_m, behind_y_m)
     if stiffness_n_m * behind_m > settings.limits.max_passive_force_n:
         # A hand that was held back and let go must not be flung. With the spring capped and the
         # damper against all motion, it comes no faster than the cap over the damping.
-        stiffness_n_m, done_per_s = settings.limits.max_passive_force_n / behind_m, 0.0
+        stiffness_n_m = settings.limits.max_passive_force_n / behind_m
+        done_per_s = 0.0
     return (
         stiffness_n_m * behind_x_m + settings.damping_n_s_m * (done_per_s * span_x_m - hand.vx_m_s),
         stiffness_n_m * behind_y_m + settings.damping_n_s_m * (done_per_s * span_y_m - hand.vy_m_s),

@@ -51,7 +51,9 @@ def remember(history: History, reading: Input, pose: Pose, out: Output, settings
         explained_m = (history.speed_m_s + MAX_ACCELERATION_M_S2 * span_s / 2) * span_s
         moved_m = math.hypot(pose.x_m - history.x_m, pose.y_m - history.y_m)
         history.jump_m = moved_m - explained_m if history.started else 0.0
-        history.started, history.x_m, history.y_m = True, pose.x_m, pose.y_m
+        history.started = True
+        history.x_m = pose.x_m
+        history.y_m = pose.y_m
         history.sampled_s = reading.asked_s
         history.earliest_s = history.awaited_s
         shoulder, elbow = settings.geometry.shoulder, settings.geometry.elbow

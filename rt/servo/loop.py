@@ -29,7 +29,8 @@ class Loop(NamedTuple):
     @classmethod
     def new(cls, rig: Rig, doorbell: Doorbell) -> Self:
         pace = Pace.new(rate_hz=rig.rate_hz)
-        commands, ticks = Ring.new(Command, MAX_COMMANDS), Ring.new(Tick, BACKLOG_S * rig.rate_hz)
+        commands = Ring.new(Command, MAX_COMMANDS)
+        ticks = Ring.new(Tick, BACKLOG_S * rig.rate_hz)
         commands.extend(commands.rows[:1])  # zeroed: command 0, free
         return cls(Settings.of(rig), State.new(), pace, Tick.new(), commands, ticks, doorbell)
 
@@ -45,7 +46,8 @@ def run(loop: Loop, clock: Clock, robot: Robot, ticks: int) -> None:
         next_reading(loop.pace, clock, robot, tick)
         command = _command_in_force(loop.commands)
         tick.command, tick.trial = command.number, command.trial
-        tick.halt, tick.backlogged = loop.pace.halt, room(loop.ticks) <= 1
+        tick.halt = loop.pace.halt
+        tick.backlogged = room(loop.ticks) <= 1
         step(loop.state, tick, command, loop.settings, tick)
         has_faded = tick.phase == Phase.PAUSED and tick.fx_n == 0 and tick.fy_n == 0
         if tick.phase == Phase.STOPPED or has_faded:
@@ -55,7 +57,8 @@ def run(loop: Loop, clock: Clock, robot: Robot, ticks: int) -> None:
         asked_s = (clock.now_ns() - loop.pace.start_ns) / NS_PER_S
         tick.missed += not (sent and tick.fresh)
         _hand_over(loop)
-        tick.tick, tick.asked_s = tick.tick + 1, asked_s
+        tick.tick = tick.tick + 1
+        tick.asked_s = asked_s
         if ticks > 0:
             ticks = ticks - 1 if tick.phase == phase_before else 0
 

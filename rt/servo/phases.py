@@ -29,8 +29,12 @@ class Progress(Struct):
 
 @jit
 def begin(progress: Progress, command: Command, hand: Hand, t_s: float, limits: Limits) -> None:
-    progress.command, progress.since_s, progress.furthest_m = command.number, t_s, 0.0
-    progress.phase, progress.has_settled, progress.widest_m = Phase.FREE, False, 0.0
+    progress.command = command.number
+    progress.since_s = t_s
+    progress.furthest_m = 0.0
+    progress.phase = Phase.FREE
+    progress.has_settled = False
+    progress.widest_m = 0.0
     if command.order == Order.REACH:
         progress.phase = Phase.HOLD
     elif command.order == Order.PAUSE:
@@ -91,7 +95,8 @@ def _has_turned_back(progress: Progress, command: Command, hand: Hand) -> bool:
 
     Under a rotated cursor the hand may go far from the line, so with no field any direction counts.
     """
-    line, away_m = command.line, _away_m(command, hand)
+    line = command.line
+    away_m = _away_m(command, hand)
     along_m = ahead(line, hand.x_m - line.start_x_m, hand.y_m - line.start_y_m)
     progress.furthest_m = max(progress.furthest_m, along_m)
     progress.widest_m = max(progress.widest_m, away_m)

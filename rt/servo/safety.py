@@ -115,7 +115,8 @@ def _is_driven(phase: Phase) -> bool:
 @jit
 def _fade_out(out: Output, guard: Guard, period_s: float) -> None:
     """The last force sent falls evenly to zero, whatever is asked for now."""
-    before, guard.authority = guard.authority, max(guard.authority - period_s / FADE_OUT_S, 0.0)
+    before = guard.authority
+    guard.authority = max(guard.authority - period_s / FADE_OUT_S, 0.0)
     out.fx_n, out.fy_n = guard.sent_x_n, guard.sent_y_n
     _scale(out, guard.authority / before if guard.authority > 1e-9 else 0.0, Limit.RAMP)
 
@@ -150,7 +151,9 @@ def _cap(out: Output, size: float, cap: float, limit: Limit) -> None:
 def _scale(out: Output, share: float, limit: Limit) -> None:
     """The force keeps its direction."""
     if share < 1 and math.hypot(out.fx_n, out.fy_n) > 0:
-        out.fx_n, out.fy_n, out.limit = 0.0 + out.fx_n * share, 0.0 + out.fy_n * share, limit
+        out.fx_n = 0.0 + out.fx_n * share
+        out.fy_n = 0.0 + out.fy_n * share
+        out.limit = limit
 
 
 @jit

@@ -43,7 +43,9 @@ class Servo:
 
     def __init__(self, rig: Rig, clock: Clock, robot: Robot, real_time: bool) -> None:
         self.doorbell = system.Doorbell.new(connected=real_time)
-        self._loop, self.clock, self.robot = Loop.new(rig, self.doorbell), clock, robot
+        self._loop = Loop.new(rig, self.doorbell)
+        self.clock = clock
+        self.robot = robot
         self._rig, self._real_time = rig, real_time
         self._thread: threading.Thread | None = None
         self.turn_s = VIRTUAL_TURN_S
@@ -52,7 +54,8 @@ class Servo:
     def start(self, docked_turns: Point) -> Scheduling:
         """Enable the motors. `docked_turns` is what they read with the handle in the dock."""
         self._loop.settings.geometry = Geometry.of(self._rig, docked_turns)
-        last, tick = look(self.robot), self._loop.tick
+        last = look(self.robot)
+        tick = self._loop.tick
         tick.shoulder, tick.elbow = last.shoulder, last.elbow  # in case the first reply is late
         if not self._real_time:
             self._loop.pace.start_ns = int(self.clock.now_ns())

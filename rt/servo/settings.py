@@ -41,7 +41,8 @@ class Settings(Struct):
 
     @classmethod
     def of(cls, rig: Rig, docked_turns: Point = (0.0, 0.0)) -> Self:
-        control, links_m = rig.control, rig.linkage.shoulder_link_m + rig.linkage.elbow_link_m
+        control = rig.control
+        links_m = rig.linkage.shoulder_link_m + rig.linkage.elbow_link_m
         count_rad = 2 * math.pi / rig.drives.reduction / rig.drives.counts_per_turn
         spring_rad_s = 2 * math.pi * control.spring_bandwidth_hz
         impedance_n_m = control.passive_stiffness_n_m + control.passive_damping_n_s_m * spring_rad_s

@@ -32,7 +32,10 @@ def step(state: State, reading: Input, command: Command, settings: Settings, out
     phases.advance(state.progress, command, measured, reading.t_s)
     out.phase, out.gain_n_s_m = state.progress.phase, command.field.gain_n_s_m
 
-    progress, t_s, asked_x_n, asked_y_n = state.progress, reading.t_s, 0.0, 0.0
+    progress = state.progress
+    t_s = reading.t_s
+    asked_x_n = 0.0
+    asked_y_n = 0.0
     if _is_in_field(out.phase, command):
         asked_x_n, asked_y_n = field_force_n(progress, command, hand, quick)
     elif out.phase == Phase.PASSIVE or out.phase == Phase.HELD:

@@ -54,18 +54,17 @@ def observe(
     if not state.started:
         state.x.position_m, state.y.position_m = x_m, y_m
         state.sampled_s, state.started = sampled_s, True
-    dt_s, state.sampled_s = sampled_s - state.sampled_s, sampled_s
+    dt_s = sampled_s - state.sampled_s
+    state.sampled_s = sampled_s
     p = state.covariance
     _spread(p, dt_s, jerk)
     doubt_m = doubt_s * math.hypot(state.x.velocity_m_s, state.y.velocity_m_s)
     variance = p.pp + 1 + (doubt_m / READING_SD_M) ** 2
     _correct(state.x, x_m, dt_s, p, variance)
     _correct(state.y, y_m, dt_s, p, variance)
-    p.vv, p.va, p.aa = (
-        p.vv - p.pv * p.pv / variance,
-        p.va - p.pv * p.pa / variance,
-        p.aa - p.pa * p.pa / variance,
-    )
+    p.vv = p.vv - p.pv * p.pv / variance
+    p.va = p.va - p.pv * p.pa / variance
+    p.aa = p.aa - p.pa * p.pa / variance
     kept = 1 - p.pp / variance
     p.pp, p.pv, p.pa = kept * p.pp, kept * p.pv, kept * p.pa
 
@@ -79,7 +78,8 @@ def jerk_density(bandwidth_rad_s: float, period_s: float) -> float:
 @jit
 def predict(state: Filter, ahead_s: float) -> Hand:
     """The hand this long after the last sample."""
-    (x_m, vx_m_s), (y_m, vy_m_s) = _coast(state.x, ahead_s), _coast(state.y, ahead_s)
+    x_m, vx_m_s = _coast(state.x, ahead_s)
+    y_m, vy_m_s = _coast(state.y, ahead_s)
     return Hand(x_m, y_m, vx_m_s, vy_m_s)
 
 

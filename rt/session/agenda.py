@@ -45,7 +45,8 @@ class Agenda:
         for trial in self._trials[self._place :]:
             if self.done + len(numbers) >= self._most and trial.number not in numbers:
                 break
-            numbers |= {trial.number} if trial.number > 0 else set()
+            if trial.number > 0:
+                numbers.add(trial.number)
             trials.append(trial._replace(number=self._number(trial)))
         return trials
 
@@ -58,8 +59,10 @@ class Agenda:
         failed = outcome in self._retries.outcomes and not self.has_given_up(trial, outcome)
         if failed or outcome == "stopped":
             return False
-        self._place, self._attempt = trial.place + 1, 1
-        self._finished |= {trial.number} if trial.number > 0 else set()
+        self._place = trial.place + 1
+        self._attempt = 1
+        if trial.number > 0:
+            self._finished.add(trial.number)
         if trial.exit and share is not None and share >= trial.exit.share:
             self._skipped += trial.exit.next_place - self._place
             self._place = trial.exit.next_place
@@ -67,7 +70,8 @@ class Agenda:
         return False
 
     def repeat(self, trial: Trial) -> None:
-        self._place, self._attempt = trial.place, trial.attempt + 1
+        self._place = trial.place
+        self._attempt = trial.attempt + 1
         self._finished.discard(trial.number)
         if trial.number > 0:
             self._skipped = self._trials[trial.place].number - trial.number

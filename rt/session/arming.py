@@ -69,14 +69,16 @@ class Zeros:
 
     def still_hold(self) -> bool:
         """The emergency stop cuts the drives' power, and they may be back before anyone looks."""
-        (asked_ms, uptimes_ms, answered_ms), now = self._docked, self._look_at_clocks()
+        asked_ms, uptimes_ms, answered_ms = self._docked
+        now = self._look_at_clocks()
         least_ms = (now.asked_ms - answered_ms) * (1 - CLOCK_DRIFT) - CLOCK_SLACK_MS
         most_ms = (now.answered_ms - asked_ms) * (1 + CLOCK_DRIFT) + CLOCK_SLACK_MS
         pairs = zip(uptimes_ms, now.uptimes_ms, strict=True)
         return all(least_ms <= (later - earlier) % 2**32 <= most_ms for earlier, later in pairs)
 
     def _look_at_clocks(self) -> Clocks:
-        asked_ms, tick = self._now_ms(), look(self._robot)
+        asked_ms = self._now_ms()
+        tick = look(self._robot)
         uptimes_ms = int(tick.shoulder.uptime_ms), int(tick.elbow.uptime_ms)
         return Clocks(asked_ms, uptimes_ms, self._now_ms())
 

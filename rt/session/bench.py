@@ -48,7 +48,8 @@ class VirtualBench:
     """One thread in lockstep, still through the devices' bytes. A seed gives the same data."""
 
     def __init__(self, plan: Plan) -> None:
-        clock, self._emulator = VirtualClock.new(), Emulator(plan.casting, 0.0)
+        clock = VirtualClock.new()
+        self._emulator = Emulator(plan.casting, 0.0)
         link = EmulatedLink(self._emulator.adapter, self._emulator.plant, clock)
         self.servo = Servo(plan.rig, clock, Moteus.new(link, plan.rig), real_time=False)
         self._speed, self._began_s = plan.speed, math.nan
@@ -56,7 +57,8 @@ class VirtualBench:
         if plan.fault.kind:
             self.servo.turn_s = FAULTY_TURN_S
         self.tracker = fastrak.Fastrak(self._emulator.fastrak, plan.rig.tracker_to_workspace)
-        self._fold, self._results = Fold(plan.describe(is_emulated=True)), Results()
+        self._fold = Fold(plan.describe(is_emulated=True))
+        self._results = Results()
         self.display: Display | None = None
         load_compiled_code(bool(plan.protocol.tasks))
 

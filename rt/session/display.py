@@ -46,7 +46,8 @@ class Display:
         late_s = t_s - self._heard_s - self._plan.rig.screen.frozen_after_s
         if late_s < 0:
             return None
-        is_alive, since_start_s = self._family.is_alive(NAME), t_s - self._started_s
+        is_alive = self._family.is_alive(NAME)
+        since_start_s = t_s - self._started_s
         if is_alive and late_s > KILL_AFTER_S and since_start_s > STARTING_S:
             self._family.kill(NAME)
         elif not is_alive and since_start_s > KILL_AFTER_S:

@@ -96,7 +96,8 @@ def _choose(session: Session, task: Task, shown: Presentation) -> str:
 
 
 def _point(session: Session, task: Task, draw: Draw) -> tuple[str, Point | None]:
-    at_m, cue = (draw.position_m, task.y_m), f"point_to_{draw.report}"
+    at_m = (draw.position_m, task.y_m)
+    cue = f"point_to_{draw.report}"
     target = {"target_m": at_m} if draw.report == "target" else {}
     words = "point_where_hand_was" if draw.report == "hand" else cue
     session.show(cue, text=session.words(words), **target)

@@ -60,5 +60,6 @@ class Outlet:
                 self._publisher.send("session", self._stamp("session", t_ns, self._description))
 
     def _stamp(self, topic: str, t_ns: int, fields: Message) -> Message:
-        seq, self._counts[topic] = self._counts[topic], self._counts[topic] + 1
+        seq = self._counts[topic]
+        self._counts[topic] = self._counts[topic] + 1
         return {"version": VERSION, "session": self._session_id, "seq": seq, "t_ns": t_ns} | fields

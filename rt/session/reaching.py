@@ -23,7 +23,8 @@ def reach(session: Session, trial: Trial) -> tuple[str, str | None]:
 
     def go_and_return() -> str:
         nonlocal said
-        shown, end_s = _cursor(trial), session.t_s + step.timeout_s
+        shown = _cursor(trial)
+        end_s = session.t_s + step.timeout_s
         session.show("reach", **shown)
         left_m = 0.0
 
@@ -36,7 +37,8 @@ def reach(session: Session, trial: Trial) -> tuple[str, str | None]:
 
         if not session.wait_until(has_turned, step.timeout_s):
             return "no_return" if left_m > LEFT_START_M else "no_movement"
-        peak_m_s, (slowest_m_s, fastest_m_s) = session.latest.peak_speed_m_s, step.good_speed_m_s
+        peak_m_s = session.latest.peak_speed_m_s
+        slowest_m_s, fastest_m_s = step.good_speed_m_s
         said = "slow" if peak_m_s < slowest_m_s else "fast" if peak_m_s > fastest_m_s else "good"
         if not step.cursor_on_return or trial.perturbation.feedback != "cursor":
             shown["cursor"] = "near_start"

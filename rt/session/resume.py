@@ -23,7 +23,8 @@ def resumption(last: Recording, out: Path) -> dict[str, Any]:
     session = last.session
     if session["source"] == "replayed":
         raise InputError(f"{last.path}: is a replay, which cannot be resumed. Replay it again.")
-    earlier, protocol = _earlier(last, out), Protocol.model_validate(session["protocol"])
+    earlier = _earlier(last, out)
+    protocol = Protocol.model_validate(session["protocol"])
     trials = schedule(protocol, session["seed"])
     if not (agenda := Agenda(trials, protocol.retries, earlier.trials)).trial:
         raise InputError(
@@ -41,8 +42,13 @@ def resumption(last: Recording, out: Path) -> dict[str, Any]:
 
 def _earlier(last: Recording, out: Path) -> Earlier:
     """The results are computed again, since a killed session may not have stored its last."""
-    fold, results, ticks, lasted_s, t_ns = Fold(last.session), Results(), 0, 0.0, 0
-    is_asked_again, notable = False, list(last.session.get("notable_events", ()))
+    fold = Fold(last.session)
+    results = Results()
+    ticks = 0
+    lasted_s = 0.0
+    t_ns = 0
+    is_asked_again = False
+    notable = list(last.session.get("notable_events", ()))
     for topic, message in last.batched("event"):
         results += fold.feed(topic, message)
         t_ns = message["t_ns"]

@@ -53,7 +53,8 @@ def run_session(
         outlet.listeners += [bench.hear, *listeners]
         session = Session(plan, bench, outlet, operator)
         outlet.open(int(time_ns(bench.servo.clock)))
-        stop_reason, agenda = "recording_failed", plan.agenda()
+        stop_reason = "recording_failed"
+        agenda = plan.agenda()
         if not recorder.error:
             gc.freeze()  # a full collection of all that was imported would hold up the stream
             stack.callback(gc.unfreeze)

@@ -43,8 +43,10 @@ class Session:
 
     def __init__(self, plan: Plan, bench: Bench, outlet: Outlet, operator: Operator) -> None:
         self.plan, self.outlet, self._bench, self._operator = plan, outlet, bench, operator
-        self.display, self.wishes = bench.display, Wishes()
-        self.fingertip, self.timing = Fingertip(plan.rig.tracker), Timing()
+        self.display = bench.display
+        self.wishes = Wishes()
+        self.fingertip = Fingertip(plan.rig.tracker)
+        self.timing = Timing()
         self._needs_fingertip = any(trial.probes or trial.judging for trial in plan.trials)
         self.course = Course(plan.earlier.trials if plan.protocol.tasks else ())
         self.choice: int | None = None  # the participant's key, for the question on the screen
@@ -52,7 +54,8 @@ class Session:
         self.rows_due = len(plan.earlier.trials)  # of the trial table: one for each attempt begun
         self.pauses: list[str] = []  # their causes, on this trial
         self.latest = Latest()
-        self._next_health_s, self.scheduling = HEALTH_S, Scheduling()
+        self._next_health_s = HEALTH_S
+        self.scheduling = Scheduling()
 
     @property
     def is_attended(self) -> bool:

@@ -21,7 +21,8 @@ class Timing:
 
     def report(self) -> Message:
         """Over the whole session so far. A percentile is rounded up to the edge of its bin."""
-        ticks, self._unsorted = np.frombuffer(b"".join(self._unsorted), TICK_COLUMNS), []
+        ticks = np.frombuffer(b"".join(self._unsorted), TICK_COLUMNS)
+        self._unsorted = []
         bins = np.searchsorted(BINS_US, ticks["late_us"])
         self._counts += np.bincount(bins, minlength=len(self._counts))
         self._missed += int(ticks["missed"].sum())

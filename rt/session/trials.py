@@ -46,7 +46,9 @@ def _sitting(trial: Trial) -> str | None:
 
 
 def _run(session: Session, trial: Trial, left_s: float | None) -> str:
-    session.trial, session.pauses, session.wishes.can_repeat = trial.number, [], True
+    session.trial = trial.number
+    session.pauses = []
+    session.wishes.can_repeat = True
     session.rows_due += 1
     judged = {"judgement": planned_judgement(*trial.judging)} if trial.judging else {}
     session.note(
@@ -87,7 +89,8 @@ def _judge(session: Session, agenda: Agenda, trial: Trial, outcome: str) -> None
 
 def _hear_operator(session: Session, agenda: Agenda, trial: Trial, outcome: str) -> None:
     """Somebody who has stopped trying must not use up the rest of the trials."""
-    wishes, is_stuck = session.wishes, session.is_attended and agenda.has_given_up(trial, outcome)
+    wishes = session.wishes
+    is_stuck = session.is_attended and agenda.has_given_up(trial, outcome)
     if wishes.pause_after or is_stuck:
         wishes.held, wishes.pause_after = True, False
         session.pause("no_progress" if is_stuck else "operator")
@@ -108,7 +111,8 @@ def _break_and_instruct(session: Session, trial: Trial) -> None:
 
 def _interlude(session: Session, cue: str, seconds: float, **shown: object) -> None:
     """The motors are off, and the handle may be let go. The operator's `resume` ends it early."""
-    end_s, session.wishes.go_on = session.t_s + seconds, False
+    end_s = session.t_s + seconds
+    session.wishes.go_on = False
     session.command(Order.PAUSE)
     session.note(cue, until_resumed=math.isinf(seconds))
     session.show(cue, **shown)

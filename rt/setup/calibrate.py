@@ -94,7 +94,8 @@ class Calibrator:
     def _find_directions(self) -> Any:
         """Of the four ways in which two motors can be mounted, one makes this move go forward."""
         request = "Move the handle about 15 cm from the dock, straight away from the participant."
-        turns, (dock_x_m, dock_y_m) = self._resting_turns(request), self.rig.linkage.dock_m
+        turns = self._resting_turns(request)
+        dock_x_m, dock_y_m = self.rig.linkage.dock_m
 
         def error_deg(directions: Any) -> float:
             x_m, y_m = self._position_m(turns, directions)

@@ -68,8 +68,11 @@ def recommend_hz(report: Message, rig: Rig) -> int | None:
 
 
 def _measure(connection: Connection, pace: Pace, seconds: float) -> Message:
-    clock, robot, tick = connection.clock, connection.robot, Tick.new()
-    late_us, trips_us = np.zeros(max(1, round(seconds * pace.rate_hz))), np.zeros(ROUND_TRIPS)
+    clock = connection.clock
+    robot = connection.robot
+    tick = Tick.new()
+    late_us = np.zeros(max(1, round(seconds * pace.rate_hz)))
+    trips_us = np.zeros(ROUND_TRIPS)
     probe.time_ticks(pace, clock, robot, tick, late_us[:0])  # compiled at an ordinary priority
     probe.time_round_trips(pace, clock, robot, tick, trips_us[:0])
     scheduling = become_real_time(SERVO_PRIORITY, spare_core())

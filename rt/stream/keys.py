@@ -28,7 +28,8 @@ class Keys(NamedTuple):
 
 
 def make_keys(folder: Path) -> list[Path]:
-    (server_public, server_secret), viewer = zmq.curve_keypair(), zmq.curve_keypair()
+    server_public, server_secret = zmq.curve_keypair()
+    viewer = zmq.curve_keypair()
     keys = Keys(*(key.decode() for key in (server_public, *viewer, server_secret)))
     paths = [folder / name for name in FILES]
     with writing_in(folder):

@@ -114,7 +114,8 @@ def _encrypt(publisher: Socket, keys: Keys) -> Any:
     doorkeeper = ThreadAuthenticator(publisher.context)
     doorkeeper.start()
     doorkeeper.configure_curve_callback(credentials_provider=keys)
-    publisher.curve_secretkey, publisher.curve_server = str(keys.server_secret).encode(), True
+    publisher.curve_secretkey = str(keys.server_secret).encode()
+    publisher.curve_server = True
     return doorkeeper
 
 

@@ -56,10 +56,8 @@ def beside_peers(_):
     from statsmodels.tsa.statespace.kalman_filter import KalmanFilter as StateSpace
 
     crowd = Crowd.of(traits={"pointing_bias_sd_m": 0.0, "reach_bias_sd_m": 0.0})
-    sessions, many = (
-        np.array([series.trials for series in haith2008(1000, crowd)]),
-        people({}, 1000),
-    )
+    sessions = np.array([series.trials for series in haith2008(1000, crowd)])
+    many = people({}, 1000)
     for name in ("visual_bias_m", "proprio_bias_m"):
         sessions[name][:, -1] = 0
     plain = Plain(sessions)
@@ -69,13 +67,11 @@ def beside_peers(_):
     expected = log_likelihoods("bayesian", many, sessions) - np.log(2 * np.pi * 0.010 * 0.012)
 
     theirs = KalmanFilter(3, 3)
-    theirs.F, theirs.Q, theirs.H, theirs.R, theirs.B = (
-        plain.transition,
-        plain.drift,
-        SEEN,
-        plain.noise,
-        np.eye(3),
-    )
+    theirs.F = plain.transition
+    theirs.Q = plain.drift
+    theirs.H = SEEN
+    theirs.R = plain.noise
+    theirs.B = np.eye(3)
     seen, given = plain.seen[0, 50], plain.inputs[0, 50][:, None]
     bank, trial = Bank("bayesian", Assumptions(scatter=0.0)), sessions[0, 50:51]
     yield _row(
@@ -112,10 +108,8 @@ def beside_peers(_):
     driven = np.zeros_like(plain.inputs)  # simdkalman takes no inputs, so their effect is removed
     for t in range(99):
         driven[:, t + 1] = driven[:, t] @ plain.transition.T + plain.inputs[:, t]
-    batch, left = (
-        simdkalman.KalmanFilter(plain.transition, plain.drift, SEEN, plain.noise),
-        plain.seen - driven @ SEEN.T,
-    )
+    batch = simdkalman.KalmanFilter(plain.transition, plain.drift, SEEN, plain.noise)
+    left = plain.seen - driven @ SEEN.T
 
     def scored():
         options = {"smoothed": False, "observations": False, "log_likelihood": True}

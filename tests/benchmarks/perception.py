@@ -104,10 +104,8 @@ def real_people(_):
                 Method(fix=fixed, without_priors=without_priors),
                 dialect,
             ).fits
-            nll, priors = (
-                -np.array([f.log_likelihood for f in fits]),
-                [f.parameters["p_common"] for f in fits],
-            )
+            nll = -np.array([f.log_likelihood for f in fits])
+            priors = [f.parameters["p_common"] for f in fits]
             cells.append((nll.sum(), (nll - reference.nll).max(), np.mean(priors)))
         measured = "; ".join(
             f"{words} {total:.2f} (worst person {worst:+.2f}), `p_common` {mean:.3f}"

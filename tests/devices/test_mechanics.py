@@ -72,10 +72,8 @@ def test_a_practised_arm_follows_its_plan_and_the_encoders_step(rig):
 @given(st.floats(-0.2, 0.2), st.floats(-0.1, 0.25))
 def test_each_linkage_goes_there_and_back_and_agrees_with_the_emulators(rig, kind, x_m, y_m):
     rig = changed(rig, linkage=LINKAGES[kind])
-    geometry, angles_rad = (
-        linkage.Geometry.of(rig),
-        np.array(linkage.joints_at(rig.linkage, (x_m, y_m))),
-    )
+    geometry = linkage.Geometry.of(rig)
+    angles_rad = np.array(linkage.joints_at(rig.linkage, (x_m, y_m)))
     pose = linkage.pose_at(geometry, *angles_rad)
     assert pose[:2] == pytest.approx((x_m, y_m), abs=1e-9)
     stance = mechanism.stance_at(mechanism.Mechanism.of(rig), complex(x_m, y_m))

@@ -26,10 +26,8 @@ def test_a_regression_gets_its_exact_posterior_and_its_least_squares(seed):
     design = np.column_stack([np.ones(30), rng.normal(1, 1, 30), np.zeros(30)])
     values = design @ rng.normal(0, 2, 3) + rng.normal(size=30)
     problem = Problem(LINE, lambda rows: stats.norm.logpdf(values, rows @ design.T).sum(axis=1), 30)
-    fit, covariance = (
-        solved(most_probable, problem),
-        np.linalg.inv(design.T @ design + np.eye(3) / 4),
-    )
+    fit = solved(most_probable, problem)
+    covariance = np.linalg.inv(design.T @ design + np.eye(3) / 4)
     mean, margin = covariance @ design.T @ values, 1.959964 * np.sqrt(covariance.diagonal())
     assert [*fit.parameters.values()] == pytest.approx(mean, abs=2e-3)
     assert (

@@ -89,11 +89,9 @@ def test_two_answers_on_one_trial_share_their_measurements():
 @given(st.sampled_from(STRATEGIES), st.integers(0, 1000))
 def test_any_answers_have_the_density_that_sampling_gives(strategy, seed):
     rng = np.random.default_rng(seed)
-    sds, p_common, stimuli = (
-        rng.uniform([1, 1, 5], [8, 8, 30]),
-        rng.uniform(0.03, 0.97),
-        rng.normal(0, 5, 2),
-    )
+    sds = rng.uniform([1, 1, 5], [8, 8, 30])
+    p_common = rng.uniform(0.03, 0.97)
+    stimuli = rng.normal(0, 5, 2)
     *estimates, same = respond(rng, *np.full((100_000, 2), stimuli).T, strategy, sds, p_common)
     answers = np.where(
         rng.permutation([1, rng.integers(2), rng.integers(2)]),

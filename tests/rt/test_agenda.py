@@ -73,10 +73,8 @@ def test_the_rule_for_repeats_is_the_protocols_and_has_an_end(tmp_path, rig):
 def test_the_participant_is_told_of_their_speed(tmp_path, rig, peak_m_s, word):
     person = changed(rig, emulator={"person": {"peak_speed_m_s": peak_m_s}})
     result = simulate(tmp_path, reaches({"trials": 1}, messages={word: "Ça va"}), rig=person)
-    told, trial = (
-        result.table("scene").query("cue == 'return'").iloc[0],
-        result.table("trial").iloc[0],
-    )
+    told = result.table("scene").query("cue == 'return'").iloc[0]
+    trial = result.table("trial").iloc[0]
     assert (told.speed, told.text, trial.speed, trial.outcome) == (word, "Ça va", word, "ok")
 
 
@@ -118,10 +116,8 @@ def paused_s(result):
 def test_pause_now_takes_the_force_away_until_the_operator_resumes(tmp_path):
     result = operated(tmp_path, (2, "reach", 0.5, "pause_now"), (2, "paused", 20, "resume"))
     assert attempts(result, "outcome") == [(1, 1, "ok"), (2, 1, "paused"), (3, 1, "ok")]
-    pressed_s, samples = (
-        result.table("event").query("kind == 'operator'").t_s.iloc[0],
-        result.samples(),
-    )
+    pressed_s = result.table("event").query("kind == 'operator'").t_s.iloc[0]
+    samples = result.samples()
     assert samples.fx_n[samples.t_s <= pressed_s].iloc[-1] < -3
     assert (samples.fx_n[samples.t_s.between(pressed_s + 0.02, pressed_s + 20)] == 0).all()
 

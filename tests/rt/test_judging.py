@@ -89,10 +89,8 @@ def test_no_scene_tells_where_the_hand_is_and_each_cloud_is_centred_on_its_stimu
 
 
 def test_the_robot_moves_only_while_the_fingertip_is_home(sharp):
-    samples, finger = (
-        sharp.samples(),
-        sharp.table("fingertip")[["t_s", "x_m"]].explode(["t_s", "x_m"]),
-    )
+    samples = sharp.samples()
+    finger = sharp.table("fingertip")[["t_s", "x_m"]].explode(["t_s", "x_m"])
     moving_s = samples.t_s[samples.phase == "passive"]
     assert np.interp(moving_s, *finger.to_numpy(float).T) == pytest.approx(-0.35, abs=0.03)
 

@@ -46,10 +46,8 @@ def test_a_field_is_its_formula_also_after_a_time_out_and_a_pause(
     lapsing = changed(
         rig, emulator={"person": {"lapses": [("no-return", 2)], "reach_bias_sd_m": 0.02}}
     )
-    protocol, release = (
-        reaches({"trials": 7, "field": field}, reach=OBLIQUE),
-        Injection(Kind.RELEASE, 12.4, 1),
-    )
+    protocol = reaches({"trials": 7, "field": field}, reach=OBLIQUE)
+    release = Injection(Kind.RELEASE, 12.4, 1)
     result = simulate(tmp_path, protocol, rig=lapsing, fault=release, learner="none")
     outcomes, samples = result.table("trial").outcome.tolist(), result.samples()
     assert outcomes[1:3] == ["no_return", "ok"] and outcomes[outcomes.index("paused") + 1] == "ok"
@@ -74,18 +72,14 @@ def test_a_field_is_its_formula_also_after_a_time_out_and_a_pause(
 
 
 def test_the_adaptation_index_of_real_channel_trials_is_the_reference(real_reaches):
-    table, pairs = (
-        pd.read_csv(real_reaches),
-        pd.read_csv(real_reaches.with_name("nd_p01_pairs.csv")),
-    )
+    table = pd.read_csv(real_reaches)
+    pairs = pd.read_csv(real_reaches.with_name("nd_p01_pairs.csv"))
     indices = []
     for _, trial in table[table.trial_type == "channel"].groupby("pair"):
         samples, measures = np.zeros(len(trial), reach.Sample.dtype), reach.Measures.new()
-        samples["vy_m_s"], samples["delivered_x_n"], samples["outward"] = (
-            trial.vy_m_s,
-            trial.fx_n,
-            True,
-        )
+        samples["vy_m_s"] = trial.vy_m_s
+        samples["delivered_x_n"] = trial.fx_n
+        samples["outward"] = True
         reach.add_samples(measures, Line.between((0, 0), (0, 0.1)), samples)
         indices.append(reach.adaptation_index(measures, -6))  # their field pushes to the right
     assert indices == pytest.approx(pairs.coeff_own_velocity, abs=1e-6)
@@ -143,10 +137,8 @@ def test_the_estimates_follow_the_true_beliefs_through_every_kind_of_feedback(tm
     result = simulate(
         tmp_path, reaches(*({"trials": 12} | block for block in blocks)), learner=learner
     )
-    believed, truth = (
-        result.table("belief").query("model == @learner").reset_index(),
-        result.truth("belief"),
-    )
+    believed = result.table("belief").query("model == @learner").reset_index()
+    truth = result.truth("belief")
     assert result.table("trial").hand_deg[8:12].mean() < -4  # away from the clamp, which stays put
     for name in ("r_v", "r_p", "r_y"):
         assert (

@@ -70,11 +70,9 @@ def blocks(*gains_and_trials, **more):
 
 def test_an_answer_is_where_the_participant_believes_the_thing_to_be(tmp_path, rig):
     result = simulate(tmp_path, rig=exact_person(rig))
-    trials, beliefs, person = (
-        result.table("trial"),
-        result.truth("belief"),
-        result.truth("participant"),
-    )
+    trials = result.table("trial")
+    beliefs = result.truth("belief")
+    person = result.truth("participant")
     for sense, belief in (("visual", "r_v_m"), ("proprio", "r_p_m")):
         bias_x_m, bias_y_m = person[f"{sense}_bias_m"][0]
         assert trials[f"{sense}_bias_m"].tolist() == pytest.approx(
@@ -193,10 +191,8 @@ def test_a_channel_holds_an_adapted_hand_to_its_line_while_it_leans_on_the_wall(
     result = simulate(
         tmp_path, changed(load_protocol("demo"), steps=steps, blocks=[*blocks((30, 20)), walls])
     )
-    inside, trials = (
-        result.samples().query("trial == 21 and phase == 'outward'"),
-        result.table("trial"),
-    )
+    inside = result.samples().query("trial == 21 and phase == 'outward'")
+    trials = result.table("trial")
     assert (
         inside.x_m.abs().max() < 0.004
         and inside.fx_n.min() < -6

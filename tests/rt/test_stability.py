@@ -24,10 +24,8 @@ def knocked(arm, command, rig=EXAMPLE):
     scale, effort = ARMS[arm]
     rig = changed(rig, emulator={"person": {"impedance_scale": (scale, scale), "tremor_n": 0}})
     bench = InVirtualTime(rig, fault=Injection(Kind.RELEASE, 0) if arm == "absent" else Injection())
-    servo, docked_turns = (
-        Servo(rig, bench.clock, bench.robot, real_time=False),
-        turns_now(bench.robot),
-    )
+    servo = Servo(rig, bench.clock, bench.robot, real_time=False)
+    docked_turns = turns_now(bench.robot)
     bench.move_hand(0j, effort)
     servo.start(docked_turns)
     servo.send(command)

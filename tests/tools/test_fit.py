@@ -186,6 +186,7 @@ def test_groups_that_were_pushed_opposite_ways_are_not_averaged(table, tmp_path)
         (lambda t: turned(t, 90, -0.8), "", "relative to the target"),
         (lambda t: turned(t, 0, 0.8), "", "change the sign"),
         (lambda t: pd.concat([t, t[1:].round(4).assign(participant="b")]), "", "the same session"),
+        (lambda t: pd.concat([t, t[:1].assign(participant="Total")]), "", "line 102: 'Total'"),
         (lambda t: t, "--model baysian", "Did you mean 'bayesian'"),
         (lambda t: t, "--model two-rate --fix rate=0.1", "Did you mean 'rate_slow'"),
         (lambda t: t, "--fix a_v=1", "out of range"),

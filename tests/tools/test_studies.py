@@ -35,10 +35,8 @@ def test_from_an_empty_folder_to_a_trial_table(tmp_path):
         study,
     )
     assert here("export", result.path, "--out", study / "tables").returncode == 0
-    trials, planned = (
-        pd.read_csv(study / "tables/trials.csv", dtype={"participant": str}),
-        pd.DataFrame(report["schedule"]),
-    )
+    trials = pd.read_csv(study / "tables/trials.csv", dtype={"participant": str})
+    planned = pd.DataFrame(report["schedule"])
     assert trials.trial.tolist() == list(range(1, 31)) and set(trials.participant) == {"007"}
     assert trials.field.tolist() == planned.field[planned.trial > 0].tolist()
     samples = result.samples()

@@ -79,7 +79,7 @@ def simulate(
 
     Another protocol gets other people, as a control group should.
     """
-    for taken in sorted(out.glob("sim[0-9]*"))[:1]:
+    if taken := min(out.glob("sim[0-9]*"), default=None):
         raise InputError(f"{taken}: exists already. Choose another --out.")
     with writing_in(out, "--out"):
         tempfile.TemporaryFile(dir=out).close()
@@ -117,7 +117,8 @@ def _recording(protocol: Protocol, rig: Rig, crowd: People, out: Path, member: M
     from ...rt.session.plan import Plan
     from ...rt.session.run import run_session
 
-    trials, own = schedule(protocol, member.seed), crowd.embodied(rig, member.seed)
+    trials = schedule(protocol, member.seed)
+    own = crowd.embodied(rig, member.seed)
     mind = Mind(crowd.learner)
     plan = Plan(protocol, own, trials, member.seed, out, member.name, mind, stream=None, fast=True)
     if (summary := run_session(plan))["stop_reason"] != "completed":

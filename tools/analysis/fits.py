@@ -87,12 +87,11 @@ def fit(
 
 
 def known_models(models: Sequence[str] | str) -> list[str]:
-    names, known = (
-        [models] if isinstance(models, str) else [*dict.fromkeys(models)],
-        MODELS + OBSERVERS,
-    )
-    for name in (name for name in names if name not in known):
-        raise InputError(f"--model {name}: is no model. {suggestion(name, known, 'models')}")
+    names = [models] if isinstance(models, str) else [*dict.fromkeys(models)]
+    known = MODELS + OBSERVERS
+    for name in names:
+        if name not in known:
+            raise InputError(f"--model {name}: is no model. {suggestion(name, known, 'models')}")
     if {*names} & {*MODELS} and {*names} & {*OBSERVERS}:
         raise InputError(
             "--model: adaptation and perception are of different data. Fit them apart."

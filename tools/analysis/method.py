@@ -35,9 +35,10 @@ class Method:
     def require_among(self, parameters: Sequence[Parameter]) -> None:
         known = {parameter.name: parameter for parameter in parameters}
         for option, names in (("--fix", self.fix), ("--free", self.free)):
-            for name in (name for name in names if name not in known):
-                hint = suggestion(name, [*known], "parameters")
-                raise InputError(f"{option} {name}: is no parameter of these models. {hint}")
+            for name in names:
+                if name not in known:
+                    hint = suggestion(name, [*known], "parameters")
+                    raise InputError(f"{option} {name}: is no parameter of these models. {hint}")
         for name, value in self.fix.items():
             if not known[name].allows(value):
                 raise InputError(

@@ -31,6 +31,7 @@ OF_JUDGEMENTS = (
     "n_correct",
 )
 OF_REACHES = ("reach_error_m", "hand_deg", "visual_bias_m", "proprio_bias_m")
+SUMMARIES = ("total", "sum", "mean", "average", "median")
 TRUTH = ".truth.jsonl"
 Files = Sequence[Path | str] | Path | str
 
@@ -82,8 +83,9 @@ def notes_of(sessions: Iterable[Session]) -> list[str]:
 def read_files(files: Files, layout: Layout, dialect: Dialect = OURS) -> list[Session]:
     """The parts of a resumed session are one session, however many of them are named."""
     known = (*LABELS, *layout.numbers, *layout.words)
-    for ours in (name for name in dialect.columns if name not in known):
-        raise InputError(f"--column {ours}: is not read. {suggestion(ours, known, 'columns')}")
+    for ours in dialect.columns:
+        if ours not in known:
+            raise InputError(f"--column {ours}: is not read. {suggestion(ours, known, 'columns')}")
     sessions: list[Session] = []
     parts: dict[tuple[str, int], Path] = {}
     for path in _paths(files):
@@ -132,7 +134,8 @@ def _paths(files: Files) -> Iterator[Path]:
 
 def _from_recording(path: Path) -> Session:
     parts = open_parts(path)
-    about, rows = parts[-1].session, trial_rows(parts)
+    about = parts[-1].session
+    rows = trial_rows(parts)
     labels = {"participant": about["participant"]} | study_labels(about)
     notes = [part.shortfall for part in parts if part.shortfall]
     last = max((row["planned_trial"] for row in rows), default=0)
@@ -149,15 +152,21 @@ def _from_table(path: Path, layout: Layout, dialect: Dialect) -> Iterator[Sessio
     columns = {name: _cells(table, name, layout, dialect) for name in table.cells}
     people: dict[tuple[str, ...], list[Message]] = {}
     keys = [key for key in ("participant", "group", "protocol", "source") if key in columns]
-    for key in (key for key in keys if any(columns[key])):
-        table.text(key)  # which refuses an empty cell
+    for key in keys:
+        if any(columns[key]):
+            table.text(key)  # which refuses an empty cell
     for line, *cells in zip(table.lines, *columns.values(), strict=True):
         row = dict(zip(columns, cells, strict=True), line=line)
         people.setdefault(tuple(row[key] for key in keys), []).append(row)
     ignored = [name for name in table.ignored if name not in TRIAL_COLUMNS + JUDGEMENT_COLUMNS]
-    notes = [f"{path}: these columns are not read: {', '.join(ignored)}."] * bool(ignored)
+    notes = [f"{path}: these columns are not read: {', '.join(ignored)}."] if ignored else []
     for rows in people.values():
         labels = {key: rows[0][key] for key in LABELS if rows[0].get(key)}
+        if labels.get("participant", "").lower() in SUMMARIES:
+            raise InputError(
+                f"{path}: line {rows[0]['line']}: '{labels['participant']}' would count as a "
+                "participant. Remove its rows, or give them a file and a name of their own."
+            )
         name = labels.get("participant") or labels.get("group") or path.stem
         group = labels.get("group") or labels.get("protocol", "")
         source = labels.get("source", "unstated").lower()

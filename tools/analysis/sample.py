@@ -35,13 +35,14 @@ def as_sample(
 def require_each_person_once(sessions: Sequence[Session]) -> None:
     """Simulated people have one ID by default, and are told apart by their data."""
     seen: dict[tuple[str, str], Session] = {}
-    for session in (s for s in sessions if "participant" in s.labels and s.source != "simulated"):
-        person = session.labels["participant"]
-        if (first := seen.setdefault((session.group, person), session)) is not session:
-            raise InputError(
-                f"{first.path} and {session.path} are both participant '{person}', who would "
-                "count twice in the group. Give one of them."
-            )
+    for session in sessions:
+        if "participant" in session.labels and session.source != "simulated":
+            person = session.labels["participant"]
+            if (first := seen.setdefault((session.group, person), session)) is not session:
+                raise InputError(
+                    f"{first.path} and {session.path} are both participant '{person}', who would "
+                    "count twice in the group. Give one of them."
+                )
 
 
 def _by_group(session: Session) -> str:

@@ -24,7 +24,7 @@ def number(value: float | None, digits: int = 4) -> str:
 
 
 def parameter_table(fit: Fit) -> Table:
-    group = f" ({fit.group})" * (fit.group not in ("", fit.participant))
+    group = f" ({fit.group})" if fit.group not in ("", fit.participant) else ""
     title = f"{fit.label}{group}: {fit.model}"
     if not fit.converged:
         return Table(title, (), (), f"{FAILED}: {fit.failure}.")
@@ -33,16 +33,15 @@ def parameter_table(fit: Fit) -> Table:
             name,
             number(value, 5),
             "fixed" if name in fit.fixed else " to ".join(map(number, fit.intervals.get(name, ()))),
-            "not pinned down" * (name in fit.unpinned),
+            ("not pinned down" if name in fit.unpinned else ""),
         )
         for name, value in fit.parameters.items()
     ]
     scores = f"log-likelihood {fit.log_likelihood:.6f}, AIC {fit.aic:.1f}, BIC {fit.bic:.1f}"
-    scores += (
-        f", MSE {fit.details['mse']:.7g} {fit.details['unit']}²" if "mse" in fit.details else ""
-    )
+    if "mse" in fit.details:
+        scores += f", MSE {fit.details['mse']:.7g} {fit.details['unit']}²"
     return Table(
-        title, ("parameter", "value", "95% interval" * bool(fit.intervals), ""), rows, scores
+        title, ("parameter", "value", ("95% interval" if fit.intervals else ""), ""), rows, scores
     )
 
 
@@ -76,7 +75,7 @@ def score_table(fits: Sequence[Fit], comparisons: Sequence[Comparison]) -> Table
             *(fit.participant, fit.model),
             *(f"{value:.1f}" for value in (fit.log_likelihood, fit.aic, fit.bic)),
             number(fit.details.get(error)),
-            "best" * (best.get((fit.group, fit.about, fit.participant)) == fit.model),
+            ("best" if best.get((fit.group, fit.about, fit.participant)) == fit.model else ""),
         )
         if fit.converged
         else (fit.participant, fit.model, FAILED)
@@ -88,7 +87,7 @@ def score_table(fits: Sequence[Fit], comparisons: Sequence[Comparison]) -> Table
         "log-likelihood",
         "AIC",
         "BIC",
-        error.replace("_", " ") * has_error,
+        error.replace("_", " ") if has_error else "",
         "",
     )
     return Table("Each participant", header, rows)
@@ -108,14 +107,15 @@ def standing_table(comparison: Comparison) -> Table:
         )
         for each in standings
     ]
-    error = "prediction error" * any(each.prediction_error for each in standings)
+    error = "prediction error" if any(each.prediction_error for each in standings) else ""
     header = ("model", "log-likelihood", "ΔAIC", "ΔBIC", error, "AIC wins", "BIC wins")
-    title = f"Summed over {len(comparison.best)}" + f" in {comparison.group}" * bool(
-        comparison.group
-    )
-    title += f": {comparison.about}" * bool(comparison.about)
+    title = f"Summed over {len(comparison.best)}"
+    if comparison.group:
+        title += f" in {comparison.group}"
+    if comparison.about:
+        title += f": {comparison.about}"
     left_out = f"Left out, as a fit did not converge: {', '.join(comparison.left_out)}."
-    return Table(title, header, rows, left_out * bool(comparison.left_out))
+    return Table(title, header, rows, left_out if comparison.left_out else "")
 
 
 def curve_table(fits: Sequence[Fit]) -> Table:

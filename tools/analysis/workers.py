@@ -29,7 +29,8 @@ class Workers(NamedTuple):
             if self.scheduler
             else _here(function, items, self.cores, about_s)
         )
-        console, columns = Console(stderr=True), Progress.get_default_columns()
+        console = Console(stderr=True)
+        columns = Progress.get_default_columns()
         bar = Progress(
             *columns,
             MofNCompleteColumn(),

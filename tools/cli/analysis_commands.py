@@ -65,7 +65,8 @@ def fit(
     json: Json = False,
 ) -> None:
     """Fit models to each participant, and compare them."""
-    fixed, theirs = numbers("--fix", fix), pairs("--column", column, "OURS=THEIRS")
+    fixed = numbers("--fix", fix)
+    theirs = pairs("--column", column, "OURS=THEIRS")
     from ..analysis.method import Method
     from ..analysis.reading import Dialect
     from ..analysis.workers import Workers
@@ -133,7 +134,8 @@ def simulate(
     from ..analysis.workers import Workers
     from .planning import Who, simulate_cohort
 
-    who, rig = Who(learner, given, pilot), rig or ("emulator" if emulator else None)
+    who = Who(learner, given, pilot)
+    rig = rig or ("emulator" if emulator else None)
     simulate_cohort(protocol, participants, out, who, seed, rig, Workers(workers, scheduler), json)
 
 
@@ -179,7 +181,8 @@ def power(
     from ..analysis.workers import Workers
     from .planning import Who, show_power, show_recovery
 
-    who, where = Who(learner, given, pilot), Workers(workers, scheduler)
+    who = Who(learner, given, pilot)
+    where = Workers(workers, scheduler)
     if recovery:
         show_recovery(protocol, _lowered(model), participants, who, seed, where, json)
         return

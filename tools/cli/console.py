@@ -28,7 +28,8 @@ class Console(Terminal):
     def __init__(self, plan: Plan, headless: bool) -> None:
         self._output = _Output(stderr=True, markup=False, highlight=False, emoji=False)
         self._is_live = self._output.is_terminal and not headless
-        self.panel, self.has_keys = Panel(plan), not headless and is_at_hand()
+        self.panel = Panel(plan)
+        self.has_keys = not headless and is_at_hand()
         self._keyboard: Keyboard | None = None
         self._is_running = False
         self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
@@ -67,7 +68,8 @@ class Console(Terminal):
         turns, closing = 0, False
         with suppress(OSError), ExitStack() as stack:
             while not closing:
-                closing, turns = self._closing.wait(REFRESH_S), turns + 1
+                closing = self._closing.wait(REFRESH_S)
+                turns = turns + 1
                 while not self._lines.empty():
                     self._output.print(self._lines.get(), soft_wrap=True)
                 note = self._keyboard.note if self._keyboard else None

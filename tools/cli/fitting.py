@@ -68,8 +68,9 @@ def report_files(
 def _tables(results: Results) -> list[tables.Table]:
     fits = [each for each in results.fits if each.model != "psychometric"]
     curves = [each for each in results.fits if each.model == "psychometric"]
-    shown = [*map(tables.parameter_table, curves)] * (len(curves) == 1)
-    shown += [tables.curve_table(curves)] * bool(curves)
+    shown = [*map(tables.parameter_table, curves)] if len(curves) == 1 else []
+    if curves:
+        shown.append(tables.curve_table(curves))
     if len(fits) <= MAX_IN_FULL:
         shown += map(tables.parameter_table, fits)
     else:
@@ -77,8 +78,10 @@ def _tables(results: Results) -> list[tables.Table]:
             tables.estimate_table(model, fits) for model in dict.fromkeys(f.model for f in fits)
         ]
     tested = [each for each in fits if "p" in each.details.get("optimality", ())]
-    shown += [tables.optimality_table(tested)] * bool(tested)
-    shown += [tables.score_table(fits, results.comparisons)] * (len(fits) > 1)
+    if tested:
+        shown.append(tables.optimality_table(tested))
+    if len(fits) > 1:
+        shown.append(tables.score_table(fits, results.comparisons))
     return shown + [tables.standing_table(c) for c in results.comparisons if len(c.standings) > 1]
 
 

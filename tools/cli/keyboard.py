@@ -60,7 +60,8 @@ class Keyboard(Typing):
         import tty
 
         super().__init__()
-        self._fd, self._closing = sys.stdin.fileno(), threading.Event()
+        self._fd = sys.stdin.fileno()
+        self._closing = threading.Event()
         self._before = termios.tcgetattr(self._fd)
         tty.setcbreak(self._fd, termios.TCSANOW)
         termios.tcflush(self._fd, termios.TCIFLUSH)

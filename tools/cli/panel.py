@@ -28,7 +28,9 @@ ANSWERS = {
 
 class Panel:
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._total, self._done = plan, plan.total_trials, plan.agenda().done
+        self._plan = plan
+        self._total = plan.total_trials
+        self._done = plan.agenda().done
         self.beliefs: dict[str, Message] = {}
         self._trial: Message = {}
         self._health: Message = {}
@@ -87,7 +89,8 @@ class Panel:
         self._warnings.append(f"{self._name(about)}: {warning}")
 
     def _name(self, about: Message) -> str:
-        number, attempt = about["trial"], about.get("attempt", 1)
+        number = about["trial"]
+        attempt = about.get("attempt", 1)
         name = f"trial {number}/{self._total}" if number >= 0 else f"practice {-number}"
         return name + (f", attempt {attempt}" if attempt > 1 else "")
 

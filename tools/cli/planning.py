@@ -47,7 +47,8 @@ def simulate_cohort(
 ) -> None:
     from ...devices.fitness import check_fitness
 
-    protocol, rig = load_protocol(source), load_rig(rig_source) if rig_source else None
+    protocol = load_protocol(source)
+    rig = load_rig(rig_source) if rig_source else None
     if rig and (rig.is_hardware or rig.has_mouse):
         raise InputError(f"--rig {rig_source}: needs a person. Name a rig with a simulated hand.")
     if rig:
@@ -89,11 +90,13 @@ def show_power(
     whom = "people with the stated effect" if effect else f"{crowd.learner} learners"
     print(f"{protocol.name}: {cohorts} simulated cohorts of {whom}.")
     print_tables([_power_table(found, alpha)])
-    print(f"\n{ILLUSTRATIVE}" * is_illustrative, end="\n" * is_illustrative)
+    if is_illustrative:
+        print(f"\n{ILLUSTRATIVE}")
 
 
 def _power_table(found: Power, alpha: float) -> Table:
-    analysis, names = found.analysis, [*next(iter(found.shares.values()))]
+    analysis = found.analysis
+    names = [*next(iter(found.shares.values()))]
     rows = [
         [str(size), *(f"{share:.1%}" for share in own.values())]
         for size, own in found.shares.items()
@@ -121,9 +124,11 @@ def show_recovery(
     from ..analysis.fits import known_models
     from ..analysis.recovery import recovery
 
-    protocol, count = load_protocol(source), max(participants or [RECOVERED_PEOPLE])
+    protocol = load_protocol(source)
+    count = max(participants or [RECOVERED_PEOPLE])
     usual = usual_learner(protocol)
-    rivals, pilot = known_models(models) or RIVALS.get(usual, [usual]), who.pilot
+    rivals = known_models(models) or RIVALS.get(usual, [usual])
+    pilot = who.pilot
     crowds = [people_for(protocol, model, who.traits, pilot) for model in rivals]
     found = recovery(protocol, crowds, count, seed, workers)
     if as_json:
@@ -165,4 +170,5 @@ def show_recovery(
         )
         for own in found
     )
-    print(f"\n{ILLUSTRATIVE}" * (not pilot), end="\n" * (not pilot))
+    if not pilot:
+        print(f"\n{ILLUSTRATIVE}")

@@ -18,8 +18,10 @@ def perturbation_words(given: Perturbation) -> str:
     ]
     words = [" ".join([given.field.kind, *sizes[:1]])] if given.field.kind != "none" else []
     if given.feedback == "cursor":
-        words += [f"shift {1000 * given.cursor_shift_m:+.3g} mm"] * bool(given.cursor_shift_m)
-        words += [f"rotation {given.rotation_deg:+.4g}°"] * bool(given.rotation_deg)
+        if given.cursor_shift_m:
+            words.append(f"shift {1000 * given.cursor_shift_m:+.3g} mm")
+        if given.rotation_deg:
+            words.append(f"rotation {given.rotation_deg:+.4g}°")
     else:
         words += [f"clamp {given.clamp_deg:+.4g}°" if given.feedback == "clamp" else "no cursor"]
     return ", ".join(words) or "no perturbation"
@@ -37,7 +39,8 @@ def force_n(trial: Trial, speed_m_s: float) -> float:
 
 
 def trial_facts(trial: Trial) -> dict[str, Any]:
-    (start_x_m, start_y_m), (target_x_m, target_y_m) = trial.start_m, trial.target_m
+    start_x_m, start_y_m = trial.start_m
+    target_x_m, target_y_m = trial.target_m
     return {
         "trial": trial.number,
         "block": trial.block,
@@ -64,7 +67,8 @@ def block_cells(run: list[Trial]) -> list[str]:
     if len(kinds) > 2:
         ends = map(perturbation_words, (plain[0].perturbation, plain[-1].perturbation))
         given = f"{len(kinds)} kinds, from {' to '.join(ends)}"
-    given, notes = trial_words(first) if first.judging else given, []
+    given = trial_words(first) if first.judging else given
+    notes = []
     if caught := [trial for trial in run if trial.is_catch]:
         notes.append(f"{len(caught)} catch: {perturbation_words(caught[0].perturbation)}")
     if breaks_s := [trial.break_s for trial in run if trial.break_s]:

@@ -10,4 +10,4 @@ def print_tables(tables: Iterable[Table]) -> None:
     for table in tables:
         rows = [table.header, *table.rows] if table.rows else []
         lines = (f"  {line}" for line in aligned(rows))
-        print("", table.title, *lines, *[f"  {table.note}"] * bool(table.note), sep="\n")
+        print("", table.title, *lines, *([f"  {table.note}"] if table.note else []), sep="\n")

@@ -101,6 +101,7 @@ def _rows_before(parts: list[Recording], first: int | None) -> list[dict[str, ob
 def their_names(texts: list[str]) -> dict[str, str]:
     form = f"OURS=THEIRS; ours are {', '.join(COLUMNS)}"
     names = pairs("--column", texts, form)
-    for name in (name for name in names if name not in COLUMNS):
-        raise InputError(f"--column {name}={names[name]}: write {form}.")
+    for name in names:
+        if name not in COLUMNS:
+            raise InputError(f"--column {name}={names[name]}: write {form}.")
     return names

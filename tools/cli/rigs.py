@@ -39,7 +39,8 @@ def has_screen() -> bool:
 def emulate(
     source: str, stream: str, learner: str, seed: int | None, fault: str | None, as_json: bool
 ) -> None:
-    rig, injection = load_rig(source).emulated(), parse_fault(fault)
+    rig = load_rig(source).emulated()
+    injection = parse_fault(fault)
     require_linux()
     import zmq
 
@@ -75,7 +76,8 @@ def calibrate(source: str) -> None:
     from ...rt.setup.calibrate import Calibrator
     from ..display.marks import marks_shown
 
-    saved, show = calibration_path(path), partial(marks_shown, rig)
+    saved = calibration_path(path)
+    show = partial(marks_shown, rig)
     tempfile.TemporaryFile(dir=path.parent).close()  # a read-only folder shows now, not at the end
     with ExitStack() as stack:
         found = Calibrator(rig, *connect_without_session(rig, stack), Terminal(), show).run()

@@ -16,7 +16,8 @@ from .status import Status
 
 
 def run_protocol(source: str, learner: str | None, lapses: list[str], options: Options) -> Status:
-    protocol, rig = load_protocol(source), load_calibrated_rig(options.rig or "emulator")
+    protocol = load_protocol(source)
+    rig = load_calibrated_rig(options.rig or "emulator")
     if rig.is_hardware and options.participant is None:
         raise InputError("A real rig needs --participant ID.")
     learner = learner_for(protocol, learner)
@@ -38,7 +39,8 @@ def resume_session(file: Path, source: str | None, options: Options) -> Status:
     from ...rt.recording.parts import open_parts
 
     last = open_parts(file)[-1]
-    session, recorded_rig = last.session, Rig.model_validate(last.session["rig"])
+    session = last.session
+    recorded_rig = Rig.model_validate(last.session["rig"])
     protocol = Protocol.model_validate(session["protocol"])
     for name, given, recorded in (
         ("--participant", options.participant, session["participant"]),

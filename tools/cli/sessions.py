@@ -117,12 +117,18 @@ def run_plan(options: Options, **planned: Any) -> Status:
 
 def _resume_command(recording: Path, trials_left: int, options: Options) -> str:
     words = ["reachloop", "run", "--resume", str(recording)]
-    words += ["--rig", options.rig] if options.rig else []
-    words += ["--rate-hz", str(options.rate_hz)] if options.rate_hz else []
-    words += ["--trials", str(trials_left)] if options.trials else []
-    words += ["--stream", options.stream] if options.stream != STREAM else []
-    words += ["--key", str(options.key)] if options.key else []
-    words += ["--dashboard", "--port", str(options.port)] if options.dashboard else []
+    if options.rig:
+        words += ["--rig", options.rig]
+    if options.rate_hz:
+        words += ["--rate-hz", str(options.rate_hz)]
+    if options.trials:
+        words += ["--trials", str(trials_left)]
+    if options.stream != STREAM:
+        words += ["--stream", options.stream]
+    if options.key:
+        words += ["--key", str(options.key)]
+    if options.dashboard:
+        words += ["--dashboard", "--port", str(options.port)]
     return shlex.join(words + (["--fast"] if options.fast else []))
 
 

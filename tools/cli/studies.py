@@ -55,7 +55,8 @@ def check(
     from ...devices.fitness import check_fitness
 
     check_fitness(protocol, rig, source, is_shown=True)
-    trials, good_m_s = schedule(protocol, seed), sum(protocol.reach.good_speed_m_s) / 2
+    trials = schedule(protocol, seed)
+    good_m_s = sum(protocol.reach.good_speed_m_s) / 2
     kinds = {(trial.perturbation, trial.start_m, trial.target_m): trial for trial in trials}
     report: dict[str, Any] = {
         "protocol": protocol.name,
@@ -106,7 +107,7 @@ def _print_schedule(trials: list[Trial], every: bool) -> None:
                 t.block,
                 "{:.3f}, {:.3f}".format(*t.target_m),
                 preview.trial_words(t),
-                "catch" * t.is_catch,
+                ("catch" if t.is_catch else ""),
             ]
             for t in trials
         ]

@@ -38,7 +38,8 @@ class Access(NamedTuple):
             if token
             else str(addresses[0])
         )
-        name, port = f"[{name}]" if ":" in name else name, sockets[0].getsockname()[1]
+        name = f"[{name}]" if ":" in name else name
+        port = sockets[0].getsockname()[1]
         url = f"http{'s' * bool(tls)}://{name}:{port}/" + (f"?token={token}" if token else "")
         return cls(sockets, url, token, tls)
 

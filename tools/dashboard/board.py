@@ -35,7 +35,8 @@ MAX_LOG_LINES = 200
 
 class Board:
     def __init__(self, session: Message) -> None:
-        self._session, self._schedule = session, session.get("schedule", {"planned_trial": []})
+        self._session = session
+        self._schedule = session.get("schedule", {"planned_trial": []})
         known = [*session.get("prior_trials", []), *session["trials"]]
         used = (k for k in SIZES if any(self._schedule.get(k, ())) or any(row[k] for row in known))
         self._size = next(used, "gain_n_s_m")
@@ -117,7 +118,8 @@ class Board:
     def future(self) -> list[float]:
         """The sizes of the trials still to come."""
         done = self.points[-1]["planned_trial"] if self.points else 0
-        places, scale = self._schedule["planned_trial"], SIZES[self._size][1]
+        places = self._schedule["planned_trial"]
+        scale = SIZES[self._size][1]
         sizes = zip(places, self._schedule.get(self._size, ()), strict=True)
         return [scale * size for place, size in sizes if place > done]
 
@@ -187,11 +189,15 @@ def _log_line(event: Message) -> Message:
         case "operator":
             level, text = "note", event["text"]
         case "pause":
-            level, text = "pause", f"Paused, because {PAUSES.get(event['cause'], event['cause'])}."
+            level = "pause"
+            text = f"Paused, because {PAUSES.get(event['cause'], event['cause'])}."
         case "criterion":
-            level, text = "info", f"Block {event['block']} ends: adapted by {event['share']:.0%}."
+            level = "info"
+            text = f"Block {event['block']} ends: adapted by {event['share']:.0%}."
         case _ if event["stop_reason"] in ENDINGS:
-            level, text = "info", f"{ENDINGS[event['stop_reason']].capitalize()}."
+            level = "info"
+            text = f"{ENDINGS[event['stop_reason']].capitalize()}."
         case _:
-            level, text = "fault", f"Stopped, because {event['explanation']}."
+            level = "fault"
+            text = f"Stopped, because {event['explanation']}."
     return {"trial": event["trial"], "level": level, "text": text}

@@ -51,7 +51,8 @@ class Live:
         self._board: Board | None = None
         self._session: Message = {}
         self._next_seq: dict[str, int] = {}
-        self._needs_history, self._asked_s = True, time.monotonic()
+        self._needs_history = True
+        self._asked_s = time.monotonic()
         self._caught_up_s = self._asked_s
         self._recent: list[list[float]] = []
         self._rig: Message = {}
@@ -91,9 +92,7 @@ class Live:
             try:
                 self._take(self._stream.recv_multipart(), samples)
             except (LookupError, TypeError, ValueError) as error:
-                warnings.warn(
-                    f"{FOREIGN} ({type(error).__name__})", stacklevel=1
-                )  # which shows once
+                warnings.warn(f"{FOREIGN} ({type(error).__name__})", stacklevel=1)  # only once
         if not has_message(self._stream):
             self._caught_up_s = time.monotonic()
         if self._needs_history and time.monotonic() > self._asked_s + ASK_AGAIN_S:
@@ -104,7 +103,8 @@ class Live:
 
     def _take(self, frames: list[bytes], samples: dict[str, list[object]]) -> None:
         name, packed = frames
-        topic, message = name.decode(), msgpack.unpackb(packed)
+        topic = name.decode()
+        message = msgpack.unpackb(packed)
         if message["version"] != VERSION:
             raise ValueError(message["version"])
         if topic == "session":
@@ -125,7 +125,8 @@ class Live:
         is_new = any(session[key] != self._session.get(key) for key in ("session", "part"))
         has_missed = any(self._next_seq.get(t, 0) != session["counts"].get(t, 0) for t in HISTORY)
         if is_new or has_missed or self._needs_history:
-            self._board, self._needs_history = Board(session), False
+            self._board = Board(session)
+            self._needs_history = False
             self._session = {
                 key: session[key] for key in ("session", "part", "rig", "virtual_time")
             }
@@ -140,13 +141,13 @@ class Live:
 
     def _note_age(self, sampled_ns: int) -> None:
         """The two clocks differ by the least lag yet seen. Any more is time spent in a queue."""
-        self._arrived_s, step_s = time.monotonic(), abs(sampled_ns - self._sampled_ns) / 1e9
-        self._sampled_ns, lag_s = sampled_ns, self._arrived_s - sampled_ns / 1e9
+        self._arrived_s = time.monotonic()
+        step_s = abs(sampled_ns - self._sampled_ns) / 1e9
+        self._sampled_ns = sampled_ns
+        lag_s = self._arrived_s - sampled_ns / 1e9
         self._least_lag_s = min(self._least_lag_s + CLOCK_DRIFT * step_s, lag_s)
         self._lag_s = lag_s - self._least_lag_s
-        if self._session[
-            "virtual_time"
-        ]:  # its clock tells nothing, but ours says how long we dozed
+        if self._session["virtual_time"]:  # its clock tells nothing, and ours how long we dozed
             self._lag_s = self._arrived_s - self._caught_up_s
 
 
@@ -174,7 +175,8 @@ class Recorded:
 
     def _read(self, part: Recording, is_last: bool) -> None:
         """The last part carries the results and notes of the others."""
-        words, key = np.array(part.session["words"]["phase"]), None
+        words = np.array(part.session["words"]["phase"])
+        key = None
         for topic, message in part.batched(*HISTORY, "health"):
             if topic == "kinematics" and key:
                 ticks = message["rows"]

@@ -33,13 +33,12 @@ def plots() -> tuple[str, dict[str, str]]:
     for model in MODELS:
         columns += [f"{model}_{measure}" for measure in PREDICTED]
         columns += [f"{model}_{name}{end}" for name in BELIEFS for end in ("", "_low", "_high")]
-    learning, schedule = _source("learning", *columns), _source("schedule", "trial", "size")
+    learning = _source("learning", *columns)
+    schedule = _source("schedule", "trial", "size")
     traces = _source("traces", "t_s", "speed", "force")
-    trials, sizes, seconds = (
-        Range1d(0, 1, name="trials"),
-        Range1d(0, 1, name="sizes"),
-        Range1d(0, 1, name="seconds"),
-    )
+    trials = Range1d(0, 1, name="trials")
+    sizes = Range1d(0, 1, name="sizes")
+    seconds = Range1d(0, 1, name="seconds")
     made = {
         "path": _path(),
         "speed": _trace(traces, "speed", "speed (m/s)", seconds, 0.5),
@@ -100,10 +99,8 @@ def _path() -> Any:
     frame = plot.scatter("x", "y", source=_source("frame", "x", "y"), alpha=0)
     plot.x_range.renderers = plot.y_range.renderers = [frame]
     colours = LinearColorMapper(palette=Viridis256[:225], low=0, high=1, name="colours")
-    earlier, colour = (
-        _source("paths", "path_x", "path_y", "size"),
-        {"field": "size", "transform": colours},
-    )
+    earlier = _source("paths", "path_x", "path_y", "size")
+    colour = {"field": "size", "transform": colours}
     plot.multi_line("path_x", "path_y", source=earlier, color=colour, alpha=0.55, line_width=1.2)
     plot.scatter("x", "y", source=_source("marks", "x", "y"), size=16, fill_alpha=0, color=MUTED)
     current = _source("current", "x", "y")

@@ -34,7 +34,8 @@ Figure = Disc | Words
 def scenery(scene: Scene, look: Look, now_ns: int) -> list[Figure]:
     """All that does not depend on the hand."""
     figures: list[Figure] = []
-    colour, text = SPEEDS.get(scene.speed or ""), scene.text
+    colour = SPEEDS.get(scene.speed or "")
+    text = scene.text
     if scene.until_ns is not None:
         minutes, seconds = divmod(max(math.ceil((scene.until_ns - now_ns) / 1e9), 0), 60)
         text += f"\n\n{minutes}:{seconds:02}"

@@ -40,7 +40,8 @@ def _show(rig: Rig, shares: Sequence[Point], parent: Connection) -> None:
     except (pygame.error, OSError) as error:
         parent.send(str(error))
         return
-    (width_px, height_px), figures = window.describe()["size_px"], list[Figure]()
+    width_px, height_px = window.describe()["size_px"]
+    figures = list[Figure]()
     for number, (across, down) in enumerate(shares, 1):
         at_m = window.position_m((across * width_px - 0.5, down * height_px - 0.5))
         label = Words(str(number), GREY, at_m + 2 * RING_M * (1 + 1j))

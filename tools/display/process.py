@@ -29,12 +29,10 @@ Answers = list[tuple[str, Any]]
 
 class Show:
     def __init__(self, window: Window, rig: Rig, look: Look, stream: Socket) -> None:
-        self._window, self._has_mouse, self._look, self._stream = (
-            window,
-            rig.has_mouse,
-            look,
-            stream,
-        )
+        self._window = window
+        self._has_mouse = rig.has_mouse
+        self._look = look
+        self._stream = stream
         self._scene: Scene | None = None
         self._scene_seq = self._shown_seq = -1
         self._hand_m, self._sampled_ns = 0j, 0
@@ -47,7 +45,8 @@ class Show:
         self._take_messages()
         if not self._scene or self._is_minimised:  # silence pauses the session
             return []
-        now_ns, scene = time.monotonic_ns(), self._scene
+        now_ns = time.monotonic_ns()
+        scene = self._scene
         is_fresh = now_ns - self._sampled_ns < STALE_NS
         hand = figures.hand(scene, self._look, self._hand_m) if is_fresh else []
         pointer = figures.pointer(scene, self._mouse_m, self._hand_m) if self._has_mouse else []
@@ -65,7 +64,8 @@ class Show:
             self._frames["age_us"].append((swap_ns - self._sampled_ns) // 1000)
         if swap_ns >= self._report_ns:
             answers.append(("frames", self._frames))
-            self._frames, self._report_ns = {"swap_ns": [], "age_us": []}, swap_ns + REPORT_NS
+            self._frames = {"swap_ns": [], "age_us": []}
+            self._report_ns = swap_ns + REPORT_NS
         return answers
 
     def _take_messages(self) -> None:
@@ -79,7 +79,8 @@ class Show:
             message = msgpack.unpackb(packed)
             scene = message["scene"] if topic == b"session" else message
             if scene and scene["seq"] > self._scene_seq:
-                self._scene, self._scene_seq = Scene.of(scene), scene["seq"]
+                self._scene = Scene.of(scene)
+                self._scene_seq = scene["seq"]
                 self._stream.unsubscribe("session")  # which was only to catch up
         if newest:
             samples = msgpack.unpackb(newest)
@@ -108,7 +109,8 @@ class Show:
             elif event.type == pygame.WINDOWEXPOSED:
                 self._window.repaint()
             elif self._has_mouse and event.type in (pygame.MOUSEMOTION, pygame.MOUSEBUTTONDOWN):
-                self._mouse_m, has_moved = self._window.position_m(event.pos), True
+                self._mouse_m = self._window.position_m(event.pos)
+                has_moved = True
                 if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
                     answers += self._click()
         return answers + (self._mouse(clicked=False) if has_moved else [])

@@ -29,7 +29,8 @@ class Window:
         self._px_per_m = math.sqrt(abs((right_px.conjugate() * down_px).imag))
         self._is_mirrored = (down_px / right_px).imag < 0
         self._turn_deg = -90 * round(math.degrees(cmath.phase(right_px)) / 90)
-        self._up_px, self._font = -down_px / abs(down_px), rig.screen.font
+        self._up_px = -down_px / abs(down_px)
+        self._font = rig.screen.font
         self._text_px = max(round(text_height_m * self._px_per_m), 8)
         self._drawn: dict[Figure, pygame.Rect] = {}
         self._lettering = lru_cache(maxsize=32)(self._letter)
@@ -47,7 +48,8 @@ class Window:
         }
 
     def position_m(self, pixel: tuple[float, float]) -> complex:
-        (x_px, y_px), (width_px, height_px) = pixel, self._size
+        x_px, y_px = pixel
+        width_px, height_px = self._size
         return complex(
             *apply(self._to_workspace, ((x_px + 0.5) / width_px, (y_px + 0.5) / height_px))
         )
@@ -67,22 +69,23 @@ class Window:
         pygame.display.flip()
 
     def _pixel(self, point_m: complex) -> complex:
-        (across, down), (width_px, height_px) = (
-            apply(self._to_shares, (point_m.real, point_m.imag)),
-            self._size,
-        )
+        across, down = apply(self._to_shares, (point_m.real, point_m.imag))
+        width_px, height_px = self._size
         return complex(across * width_px - 0.5, down * height_px - 0.5)
 
     def _draw(self, figure: Figure) -> pygame.Rect:
         return self._disc(figure) if isinstance(figure, Disc) else self._words(figure)
 
     def _disc(self, disc: Disc) -> pygame.Rect:
-        centre, radius_px = self._pixel(disc.centre_m), disc.radius_m * self._px_per_m
-        at, width_px = (round(centre.real), round(centre.imag)), LINE_PX if disc.is_hollow else 0
+        centre = self._pixel(disc.centre_m)
+        radius_px = disc.radius_m * self._px_per_m
+        at = (round(centre.real), round(centre.imag))
+        width_px = LINE_PX if disc.is_hollow else 0
         return pygame.draw.aacircle(self._surface, disc.colour, at, round(radius_px), width_px)
 
     def _words(self, words: Words) -> pygame.Rect:
-        picture, room = self._lettering(words.text, words.colour), self._surface.get_rect()
+        picture = self._lettering(words.text, words.colour)
+        room = self._surface.get_rect()
         centre = complex(*room.center) if words.centre_m is None else self._pixel(words.centre_m)
         centre += self._up_px * max(self._size) * words.at_top
         area = picture.get_rect(center=(round(centre.real), round(centre.imag)))
@@ -115,12 +118,16 @@ def _open(rig: Rig) -> pygame.Surface:
         )
     if driver == "x11":  # through OpenGL, SDL would send the whole picture for every change
         os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"
-    size_px, flags = desktops[rig.screen.monitor - 1], pygame.FULLSCREEN
+    size_px = desktops[rig.screen.monitor - 1]
+    flags = pygame.FULLSCREEN
     if not (rig.is_hardware or rig.screen.full_screen):
         (across_m, _, _), (_, down_m, _) = rig.screen_to_workspace()
-        width_m, height_m, (width_px, height_px) = abs(across_m), abs(down_m), size_px
+        width_m = abs(across_m)
+        height_m = abs(down_m)
+        width_px, height_px = size_px
         px_per_m = WINDOW_SHARE * min(width_px / width_m, height_px / height_m)
-        size_px, flags = (round(width_m * px_per_m), round(height_m * px_per_m)), 0
+        size_px = (round(width_m * px_per_m), round(height_m * px_per_m))
+        flags = 0
     pygame.display.set_caption("reachloop")
     surface = pygame.display.set_mode(size_px, flags, display=rig.screen.monitor - 1)
     pygame.mouse.set_visible(False)

@@ -39,10 +39,8 @@ FRAME = {"SpatialAxes": "RAS", "Description": "x to the right, and y away from t
 
 
 def names(parts: Sequence[Recording]) -> list[str]:
-    session, ends = (
-        parts[-1].session,
-        ("motion.tsv", "motion.json", "channels.tsv", "channels.json"),
-    )
+    session = parts[-1].session
+    ends = ("motion.tsv", "motion.json", "channels.tsv", "channels.json")
     per_point = [f"{_stem(session, point)}_{end}" for point in _points(session) for end in ends]
     return per_point + [f"{_stem(session, 'handle')}_events.{end}" for end in ("tsv", "json")]
 
@@ -63,7 +61,8 @@ def write(parts: Sequence[Recording], folder: Path) -> None:
 def _write_motion(
     parts: Sequence[Recording], point: str, batches: Iterator[pd.DataFrame], stem: Path
 ) -> None:
-    session, channels = parts[-1].session, CHANNELS[point]
+    session = parts[-1].session
+    channels = CHANNELS[point]
     with Path(f"{stem}_motion.tsv").open("wb") as file:
         write_numbers(file, (batch[[*channels]] for batch in batches), "\t", False, "n/a")
     listed = pd.DataFrame(
@@ -109,11 +108,12 @@ def _write_events(parts: Sequence[Recording], stem: Path) -> None:
 
 
 def _points(session: Message) -> list[str]:
-    return ["fingertip"] * (len(session["protocol"]["steps"]) != 1) + ["handle"]
+    return (["fingertip"] if len(session["protocol"]["steps"]) != 1 else []) + ["handle"]
 
 
 def _stem(session: Message, point: str) -> str:
-    who, when = f"sub-{_label(session['participant'])}", f"ses-{session['session'][:6]}"
+    who = f"sub-{_label(session['participant'])}"
+    when = f"ses-{session['session'][:6]}"
     what = f"task-{_label(session['protocol']['name'])}_tracksys-{point}"
     mark = "" if session["source"] == "measured" else f"_acq-{session['source']}"
     return f"{who}/{when}/motion/{who}_{when}_{what}{mark}"

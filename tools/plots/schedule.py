@@ -50,12 +50,15 @@ def plot_schedule(
     figure.suptitle(protocol.name, parse_math=False)
     grid = figure.add_gridspec(1, 2, width_ratios=(2.4, 1))
     left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
-    panels, places = left.subplots(len(series), sharex=True), np.arange(1, len(trials) + 1)
+    panels = left.subplots(len(series), sharex=True)
+    places = np.arange(1, len(trials) + 1)
     for axes, (label, values) in zip(panels, series.items(), strict=True):
         axes.plot(places, values, color=BLUE, drawstyle="steps-mid", linewidth=1.2)
         axes.set_ylabel(label)
         axes.spines[["top", "right"]].set_visible(False)
-    panels[-1].set_xlabel("trial" + ", counting practice" * any(t.number < 0 for t in trials))
+    panels[-1].set_xlabel(
+        "trial" + (", counting practice" if any(t.number < 0 for t in trials) else "")
+    )
     for (key, word), colour in MARKS.items():
         if marked := [place for place, g in enumerate(given, 1) if g[key] == word]:
             label = word.replace("none", "no cursor")

@@ -30,9 +30,10 @@ FIELDS = {
 def section(sessions: Sequence[Session], analysis: Sequence[str]) -> Section:
     """Sessions whose protocol, rig or software differ get a paragraph each."""
     alike: dict[tuple[object, ...], list[Session]] = {}
-    for session in (session for session in sessions if session.about):
-        key = _apparatus(session.about), Protocol.model_validate(session.about["protocol"])
-        alike.setdefault(key, []).append(session)
+    for session in sessions:
+        if session.about:
+            key = _apparatus(session.about), Protocol.model_validate(session.about["protocol"])
+            alike.setdefault(key, []).append(session)
     paragraphs = [_paragraph(own) for own in alike.values()]
     if tables := len(sessions) - sum(map(len, alike.values())):
         paragraphs.append(f"The data of {_people(tables)} were read from tables.")
@@ -69,7 +70,8 @@ def _paragraph(sessions: Sequence[Session]) -> str:
 
 
 def _reach(protocol: Protocol) -> str:
-    reach, places = protocol.reach, [setting(protocol, block) for block in protocol.blocks]
+    reach = protocol.reach
+    places = [setting(protocol, block) for block in protocol.blocks]
     targets = {(place.start_m, target_m) for place in places for target_m in place.targets_m}
     lengths = " or ".join(
         f"{cm:g}" for cm in sorted({round(100 * math.dist(*t), 1) for t in targets})
@@ -127,7 +129,7 @@ def _block(protocol: Protocol, block: Block) -> str:
 
 def _perturbation(given: Perturbation) -> str:
     sizes = ", ".join(KEYS[key].format(value) for key, value in given.field.numbers.items())
-    push = f", to the {'left' if given.gain_n_s_m > 0 else 'right'}" * bool(given.gain_n_s_m)
+    push = f", to the {'left' if given.gain_n_s_m > 0 else 'right'}" if given.gain_n_s_m else ""
     way = "both ways" if getattr(given.field, "on_return", False) else "on the way out"
     parts = (
         (sizes, f"{FIELDS.get(given.field.kind, given.field.kind)} {way} ({sizes}{push})"),

@@ -37,14 +37,16 @@ def section(sessions: Sequence[Session], workers: Workers, suffix: str) -> Secti
         ticks = workers.each(_read_ticks, paths, "Reading", about_s)
         parts += [
             _timing(recorded, ticks),
-            *[_forces(recorded, ticks)] * any(each.field_n for each in ticks),
+            *([_forces(recorded, ticks)] if any(each.field_n for each in ticks) else []),
         ]
         return Section("The sessions", parts, [line for each in ticks for line in each.shortfalls])
     return Section("The sessions", [*parts, "Hand paths, timing and forces need recordings."])
 
 
 def _read_ticks(path: Path) -> Ticks:
-    parts, timing, totals = open_parts(path), Timing(), np.zeros(3)
+    parts = open_parts(path)
+    timing = Timing()
+    totals = np.zeros(3)
     for ticks in (message["rows"] for part in parts for _, message in part.batched()):
         timing.add(ticks)
         timing.report()  # which lets go of them
@@ -76,7 +78,8 @@ def _paths(sessions: Sequence[Session], suffix: str) -> list[Picture]:
         axes.set(title=block[:30], xlabel="x (cm)", aspect="equal")
     panels[0].set_ylabel("y (cm)")
     caption = f"Outward hand paths, up to {MAX_PATHS} of each block, and the targets."
-    caption += f" Only the first {MAX_BLOCKS} blocks are shown." * (len(blocks) > MAX_BLOCKS)
+    if len(blocks) > MAX_BLOCKS:
+        caption += f" Only the first {MAX_BLOCKS} blocks are shown."
     return [Picture(f"paths{suffix}", figure, caption)]
 
 
@@ -89,7 +92,7 @@ def _outcomes(sessions: Sequence[Session]) -> list[Table]:
     rows = [
         [s.name, *(str(own[w]) for w in words)] for s, own in zip(sessions, counts, strict=True)
     ]
-    return [Table("Outcomes of the attempts", ["participant", *words], rows)] * bool(words)
+    return [Table("Outcomes of the attempts", ["participant", *words], rows)] if words else []
 
 
 def _timing(sessions: Sequence[Session], ticks: Sequence[Ticks]) -> Table:

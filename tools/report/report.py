@@ -39,7 +39,9 @@ def report(
         sessions, groups, last, statistics = _on_adaptation(
             files, models or USUAL_LEARNERS, asked, dialect, workers
         )
-    sections, summaries, names = [], [], {session.name for session in sessions}
+    sections = []
+    summaries = []
+    names = {session.name for session in sessions}
     with document.styled():
         for number, (group, make) in enumerate(groups.items(), 1):
             suffix, prefix = (
@@ -51,7 +53,8 @@ def report(
             ]
             summaries.append({"group": group} | summary)
         who = f"{len(names)} participants" if len(names) > 1 else f"participant {sessions[0].name}"
-        title, source = f"{', '.join(filter(None, groups)) or 'Report'}: {who}", sessions[0].source
+        title = f"{', '.join(filter(None, groups)) or 'Report'}: {who}"
+        source = sessions[0].source
         figures = document.write(
             out, title, source, [*sections, *last], notes := notes_of(sessions)
         )
@@ -73,10 +76,8 @@ def _on_adaptation(
     from .adaptation import biases, sections
 
     groups = in_groups(everyone := read_people(files, dialect))
-    shifted, unit = (
-        {name: shifts(people, asked) for name, people in groups.items()},
-        everyone[0].series.unit,
-    )
+    shifted = {name: shifts(people, asked) for name, people in groups.items()}
+    unit = everyone[0].series.unit
     return Contents(
         [person.session for person in everyone],
         {

@@ -36,7 +36,8 @@ def unfitted(models: Sequence[str]) -> tuple[str, ...]:
 
 def _job(model: str, people: Sequence[Person], method: Method) -> Callable[[], Fit]:
     """Any fault in the data is found here, before the work starts."""
-    session, series = people[0].session, [person.series for person in people]
+    session = people[0].session
+    series = [person.series for person in people]
     if model not in RECALIBRATING and not any(REACH in each.measures for each in series):
         raise session.error(f"has no '{people[0].column_of(REACH)}', which {model} is a model of.")
     if _problem(model, series, method).space(method.fix, method.free).free:
@@ -48,7 +49,8 @@ def _job(model: str, people: Sequence[Person], method: Method) -> Callable[[], F
 def fit_series(
     model: str, series: Sequence[Series], method: Method = LIKELIHOOD, **labels: Any
 ) -> Fit:
-    problem, unit = _problem(model, series, method), series[0].unit
+    problem = _problem(model, series, method)
+    unit = series[0].unit
     found = method.solve(problem)
     details = found.details | {"unit": unit}
     if found.converged and not method.is_squares:
@@ -68,7 +70,8 @@ def measured_trials(people: Sequence[Person]) -> int:
 
 
 def _require_enough(people: Sequence[Person]) -> None:
-    first, measured = people[0], np.vstack([person.series.measured for person in people])
+    first = people[0]
+    measured = np.vstack([person.series.measured for person in people])
     if (trials := measured_trials(people)) < MIN_TRIALS:
         problem = f"has too few trials: {trials} were measured, and a fit needs {MIN_TRIALS}."
         raise first.session.error(problem)

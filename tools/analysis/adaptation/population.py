@@ -81,8 +81,10 @@ class Crowd:
     def table(self, protocol: Protocol, seed: int) -> tuple["pd.DataFrame", Values]:
         import pandas as pd
 
-        design, rng = Design.of(protocol, seed), np.random.default_rng(seed)
-        ((person,), (measured,)), unit = self.perform(design, 1, rng), design.series.unit
+        design = Design.of(protocol, seed)
+        rng = np.random.default_rng(seed)
+        (person,), (measured,) = self.perform(design, 1, rng)
+        unit = design.series.unit
         table = pd.DataFrame(design.rows)
         for name, values in zip(MEASURES, measured[design.series.numbers > 0].T, strict=True):
             if name in design.measures:
@@ -94,12 +96,11 @@ class Crowd:
         return table, _named(person, unit)
 
     def embodied(self, rig: Rig, seed: int) -> Rig:
-        for name in (name for name in EMULATORS_OWN if name in self.population.model_fields_set):
-            raise InputError(f"--set {name}: is only for tables. The emulator has its own.")
-        (drawn,), spreads = (
-            self.draw(1, np.random.default_rng(seed)),
-            {"pointing_bias_sd_m", "reach_bias_sd_m"},
-        )
+        for name in EMULATORS_OWN:
+            if name in self.population.model_fields_set:
+                raise InputError(f"--set {name}: is only for tables. The emulator has its own.")
+        (drawn,) = self.draw(1, np.random.default_rng(seed))
+        spreads = {"pointing_bias_sd_m", "reach_bias_sd_m"}
         traits = {name: float(drawn[name]) for name in VARYING}
         return rig.with_traits(
             "person", **traits, **self.population.model_dump(include=spreads, exclude_unset=True)

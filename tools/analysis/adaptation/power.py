@@ -49,11 +49,10 @@ def power(
     workers: Workers = ALL_CORES,
 ) -> Power:
     """How often a paired t-test of after against before is significant, on the protocol's tail."""
-    design, people = Design.of(protocol, seed), cohorts * max(sizes)
-    analysis, trials = (
-        guessed(design.series).under(protocol.planned_analysis),
-        len(design.series.trials),
-    )
+    design = Design.of(protocol, seed)
+    people = cohorts * max(sizes)
+    analysis = guessed(design.series).under(protocol.planned_analysis)
+    trials = len(design.series.trials)
     if people * trials > MAX_TRIALS:
         raise InputError(
             f"{cohorts} cohorts of {max(sizes)} would take more than {MAX_TRIALS:,} trials. "
@@ -90,8 +89,10 @@ def _shifts(
     seed: int,
     batch: tuple[int, int],
 ) -> Floats:
-    (first, count), unmoved = batch, crowd.population.model_copy(update={"shift_m_per_gain": 0.0})
-    design, rng = Design.of(protocol, seed + first), np.random.default_rng([seed, first])
+    first, count = batch
+    unmoved = crowd.population.model_copy(update={"shift_m_per_gain": 0.0})
+    design = Design.of(protocol, seed + first)
+    rng = np.random.default_rng([seed, first])
     _, measured = (Crowd("none", unmoved) if effect else crowd).perform(design, count, rng)
     weights = np.isfinite(measured[0]).astype(float)
     np.nan_to_num(measured, copy=False)

@@ -47,11 +47,11 @@ def read_people(files: Files, dialect: Dialect = OURS) -> list[Person]:
 def people_in(sessions: Sequence[Session]) -> list[Person]:
     """A group whose perturbations differ in direction is split, since their mean would cancel."""
     people = [_person(s) for s in as_sample(sessions, (*MEASURES, *IN_DEGREES.values()))]
-    for other in (person for person in people if person.series.unit != people[0].series.unit):
-        raise other.session.error(
-            f"is in {other.series.unit}, and {people[0].session.path} in {people[0].series.unit}. "
-            "Analyse them apart."
-        )
+    for session, series in people:
+        if series.unit != (unit := people[0].series.unit):
+            raise session.error(
+                f"is in {series.unit}, and {people[0].session.path} in {unit}. Analyse them apart."
+            )
     ways = _directions(people)
     return [
         Person(replace(s, group=", ".join(filter(None, [s.group, way]))), series)
@@ -118,7 +118,8 @@ def _directions(people: Sequence[Person]) -> dict[str, dict[str, str | None]]:
     """By group and name. One who stopped before the others were perturbed has none."""
     onsets: dict[str, int] = {}
     for session, series in people:
-        for onset in np.flatnonzero(series.sizes)[:1]:
+        if series.sizes.any():
+            onset = np.flatnonzero(series.sizes)[0]
             onsets[session.group] = max(onsets.get(session.group, 0), onset)
     ways: dict[str, dict[str, str | None]] = {}
     for session, series in people:

@@ -84,10 +84,12 @@ def guessed(series: Series) -> Analysis:
     numbers, sizes = series.numbers[series.numbers > 0], series.sizes[series.numbers > 0]
     if not len(numbers):
         return Analysis()
-    before, after = numbers[: (quarter := max(len(numbers) // 4, 1))], numbers[-quarter:]
+    before = numbers[: (quarter := max(len(numbers) // 4, 1))]
+    after = numbers[-quarter:]
     if onset := int(np.argmax(sizes != 0)):
         sizes = sizes * np.sign(sizes[onset])
-        before, after = numbers[:onset], numbers[sizes >= FULL * sizes.max()][-onset:]
+        before = numbers[:onset]
+        after = numbers[sizes >= FULL * sizes.max()][-onset:]
     return Analysis(before=f"{before[0]}-{before[-1]}", after=f"{after[0]}-{after[-1]}")
 
 
@@ -111,7 +113,8 @@ def _means(people: Sequence[Person], period: str) -> Floats:
     sums, counts = np.zeros((2, len(TESTED), len(people)))
     for who, (session, series) in enumerate(people):
         trials = trials_in(period, session.rows)
-        inside, rows = np.isin(series.numbers, trials), np.isin(session.column("trial"), trials)
+        inside = np.isin(series.numbers, trials)
+        rows = np.isin(session.column("trial"), trials)
         columns = dict(zip(MEASURES, series.measured[inside].T, strict=True))
         columns |= {name: session.column(name)[rows] for name in AHEAD.values()}
         sums[:, who] = [np.nansum(columns[name]) for name in TESTED]

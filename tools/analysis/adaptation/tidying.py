@@ -40,7 +40,8 @@ def tidied(session: Session) -> Session:
     only_angles = [m for m, name in IN_DEGREES.items() if session.has(name) and not session.has(m)]
     if only_angles and any(map(session.has, MEASURES)):
         raise session.error("has some measures in metres and others in degrees. Give all in one.")
-    is_numbered, sizes = "trial" in session.rows[0], [*filter(session.has, SIZES)]
+    is_numbered = "trial" in session.rows[0]
+    sizes = [*filter(session.has, SIZES)]
     rows = [row if is_numbered else row | {"trial": n} for n, row in enumerate(session.rows, 1)]
     for row in rows:
         if problem := next(_problems(row, sizes), None):
@@ -51,9 +52,13 @@ def tidied(session: Session) -> Session:
         rows = [row | {"trial": row["trial"] + 1} for row in rows]
     _doubt_angles(replace(session, rows=rows))
     whole = [rows[0], *(row for pair in itertools.pairwise(rows) for row in _up_to(session, *pair))]
-    lacking = f"{session.path}: '{session.name}' lacks {len(whole) - len(rows)} trials. They count "
-    lacking += "as unmeasured reaches, perturbed as their neighbours were."
-    return replace(session, rows=whole, notes=[*session.notes, *[lacking] * (whole != rows)])
+    notes = list(session.notes)
+    if lacking := len(whole) - len(rows):
+        notes.append(
+            f"{session.path}: '{session.name}' lacks {lacking} trials. They count as unmeasured "
+            "reaches, perturbed as their neighbours were."
+        )
+    return replace(session, rows=whole, notes=notes)
 
 
 def _problems(row: Message, sizes: Sequence[str]) -> Iterator[str]:
@@ -65,11 +70,12 @@ def _problems(row: Message, sizes: Sequence[str]) -> Iterator[str]:
     if row.get("clamp_deg") and "feedback" not in row:
         yield "'clamp_deg' needs a column named feedback, with 'clamp' on the clamped trials."
     is_plain = row.get("feedback") in (None, "cursor") and row.get("field") != "channel"
-    for name in (name for name in sizes if row[name] is None and is_plain):
-        yield (
-            f"'{name}' is empty. Write 0 for none. A clamp or a trial without a cursor needs "
-            "'clamp' or 'none' in a column named feedback."
-        )
+    for name in sizes:
+        if row[name] is None and is_plain:
+            yield (
+                f"'{name}' is empty. Write 0 for none. A clamp or a trial without a cursor needs "
+                "'clamp' or 'none' in a column named feedback."
+            )
     for name in (*MEASURES, *AHEAD.values(), "cursor_shift_m"):
         if abs(row.get(name) or 0) > MAX_LENGTH_M:
             yield f"'{name}' is {row[name]:g} m. For cm or mm, use --length-unit."
@@ -106,7 +112,8 @@ def _up_to(session: Session, last: Message, row: Message) -> Iterator[Message]:
 
 
 def _doubt_angles(session: Session) -> None:
-    hand, rotation = session.column("hand_deg"), np.nan_to_num(session.column("rotation_deg"))
+    hand = session.column("hand_deg")
+    rotation = np.nan_to_num(session.column("rotation_deg"))
     hand, rotation = hand[np.isfinite(hand)], rotation[np.isfinite(hand)]
     first = hand[:5][~rotation[:5].astype(bool)]
     if len(first) > 2 and abs(start := np.median(first)) > MAX_BASELINE_DEG:

@@ -23,7 +23,8 @@ def common_guess(everyone: Sequence[Judgements], method: Method) -> float:
     levels = [data.only(data.of(LEVEL)) for data in everyone if len(data.of(LEVEL))]
     if not levels or "guess" in (*method.fix, *method.free):
         return 0.0
-    usual, freed = 0.5 * levels[0].table["n_total"].notna().any(), replace(method, free=["guess"])
+    usual = 0.5 * levels[0].table["n_total"].notna().any()
+    freed = replace(method, free=["guess"])
     curves = [own for data in levels for own in conditions(data).values() if not fault_in(own)]
     problems = [curve_problem(counts, usual) for counts in curves[:MAX_CONSULTED]]
     if not (problems and problems[0].space(method.fix, method.free).free):
@@ -47,7 +48,8 @@ def fit_curve(
     condition: str = "",
     labels: Mapping[str, str] = {},
 ) -> Fit:
-    problem, details = curve_problem(counts, guess), dict[str, object](condition=condition)
+    problem = curve_problem(counts, guess)
+    details = dict[str, object](condition=condition)
     fault = fault_in(counts) if problem.space(method.fix, method.free).free else None
     if (found := Fit(failure=fault) if fault else method.solve(problem)).converged:
         details |= {

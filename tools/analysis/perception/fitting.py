@@ -51,10 +51,11 @@ def possible_models(data: Judgements) -> list[str]:
 
 def usual_models(judges: Sequence[Judge]) -> list[str]:
     """Those that everybody's data allow, and can tell apart."""
-    each, data = [possible_models(judge.data) for judge in judges], judges[0].data
+    each = [possible_models(judge.data) for judge in judges]
+    data = judges[0].data
     idle: list[str] = []
     if (data.table["phase"] != "").any() or not data.of(kinds.PAIR)[ANSWERS[:2]].count().any():
-        idle = [*STRATEGIES][1:] + ["fusion"] * bool((data.table["phase"] != "").any())
+        idle = [*STRATEGIES][1:] + (["fusion"] if (data.table["phase"] != "").any() else [])
     if models := [m for m in OBSERVERS if m not in idle and all(m in own for own in each)]:
         return models
     raise InputError(
@@ -88,7 +89,8 @@ def _jobs(
         raise session.error(f"has nothing for {model}, which needs {NEEDS[model]}.")
     if model == "psychometric":
         for name, counts in (curves := conditions(data)).items():
-            problem, fault = curve_problem(counts, guess), fault_in(counts)
+            problem = curve_problem(counts, guess)
+            fault = fault_in(counts)
             if fault and len(curves) == 1 and problem.space(method.fix, method.free).free:
                 raise session.error(f"{fault}.")
             yield problem, partial(fit_curve, counts, method, guess, name, labels)
@@ -105,7 +107,8 @@ def _jobs(
 def fit_model(
     modelled: Pairs | Sittings | Probes, method: Method, labels: Mapping[str, str]
 ) -> Fit:
-    found, details = method.solve(modelled.problem()), dict[str, object]()
+    found = method.solve(modelled.problem())
+    details = dict[str, object]()
     if found.converged and isinstance(modelled, Sittings):
         if skewed := modelled.by_paths(found.parameters):
             found = method.solve(skewed)

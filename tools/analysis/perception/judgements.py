@@ -57,7 +57,8 @@ def read_judges(files: Files, dialect: Dialect = OURS) -> list[Judge]:
 
 
 def judge_of(sessions: Sequence[Session]) -> Judge:
-    first, table = sessions[0], _joined(sessions)
+    first = sessions[0]
+    table = _joined(sessions)
     name = first.labels["participant"] if len(sessions) > 1 else first.name
     first = replace(
         first, notes=[*first.notes, *(f"{first.path}: {note}" for note in _notes(table))]
@@ -130,10 +131,8 @@ def _table(session: Session) -> pd.DataFrame:
             {word: column_name(word) or word for word in table[name].unique()}
         )
     is_unity = table["task"] == "unity"
-    table["same"], table["response"] = (
-        table["same"].fillna(table["response"][is_unity]),
-        table["response"].mask(is_unity),
-    )
+    table["same"] = table["same"].fillna(table["response"][is_unity])
+    table["response"] = table["response"].mask(is_unity)
     table["yes"] = table["n_correct"].fillna(table["response"])
     table["total"] = table["n_total"].fillna(1).where(table["yes"].notna())
     table["stimuli"], table["kind"] = table["stimuli"].fillna(3), _kinds(table)
@@ -146,7 +145,8 @@ def _table(session: Session) -> pd.DataFrame:
 def _kinds(table: pd.DataFrame) -> pd.Series:
     has, task = table.notna(), table["task"]
     first, second, has_chosen = has["stimulus_1"], has["stimulus_2"], has["yes"]
-    has_pointed, is_pair = has["estimate_1"] | has["estimate_2"], first & second
+    has_pointed = has["estimate_1"] | has["estimate_2"]
+    is_pair = first & second
     is_both = (task == "both") | ((task == "") & has["standard"])
     rules = {
         kinds.ODDITY: has_chosen & (has["delta_1"] | has["delta_2"]),
@@ -163,7 +163,9 @@ def _kinds(table: pd.DataFrame) -> pd.Series:
 
 
 def _problems(table: pd.DataFrame) -> Iterator[tuple[pd.Series, str]]:
-    has, right, asked = table.notna(), table["n_correct"], table["n_total"]
+    has = table.notna()
+    right = table["n_correct"]
+    asked = table["n_total"]
     for name in ("response", "same"):
         yield has[name] & ~table[name].isin([0, 1]), f"'{name}' must be 0 or 1."
     yield has["n_correct"] != has["n_total"], "n_correct and n_total go together."

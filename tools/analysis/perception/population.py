@@ -66,12 +66,15 @@ class Audience:
 
     def _perform(self, protocol: Protocol, seed: int) -> tuple[list[Message], Senses]:
         senses = self._draw(rng := np.random.default_rng(seed))
-        observer, course, rows = Observer(self.learner, senses, rng), Course(), []
+        observer = Observer(self.learner, senses, rng)
+        course = Course()
+        rows = []
         for trial in schedule(protocol, seed):
             assert trial.judging
             row = _judge(observer, course, trial.block, *trial.judging)
             course.record(row)
-            rows += [{"block": trial.block, "trial": trial.number} | row] * (trial.number > 0)
+            if trial.number > 0:
+                rows.append({"block": trial.block, "trial": trial.number} | row)
         return rows, senses
 
 

@@ -27,10 +27,12 @@ def label(measure: str, unit: str) -> str:
 
 def tests(shifts: Shifts, without: Sequence[str] = ()) -> list[dict[str, Any]]:
     """One for each measure that varies between at least two people."""
-    sign, found = SIGNS[shifts.analysis.tail], []
+    sign = SIGNS[shifts.analysis.tail]
+    found = []
     for measure in shifts.before:
         if _varies(values := shifts.of(measure, without)):
-            test, is_tailed = paired(values), sign and measure in LATERAL
+            test = paired(values)
+            is_tailed = sign and measure in LATERAL
             one_tailed = {"p_one_tailed": float(test.p(sign)) if is_tailed else None}
             found.append({"measure": measure, "n": len(values)} | _figures(test) | one_tailed)
     return found
@@ -46,17 +48,18 @@ def section(shifts: Shifts, unit: str, suffix: str, is_tail_planned: bool) -> Se
         if unit == "deg"
         else "x is to the right of the reach and y along it. A bias is fingertip minus truth."
     )
-    caption = (
-        "Each participant's mean before and after"
-        + ", and the group's mean with its standard error" * (len(shifts.names) > 1)
+    caption = "Each participant's mean before and after" + (
+        ", and the group's mean with its standard error" if len(shifts.names) > 1 else ""
     )
     parts: list[Part] = [
         f"A shift is the mean in '{analysis.after}' minus that in '{analysis.before}'. {axes}",
         Picture(f"biases{suffix}", _figure(shifts, unit), f"{caption}."),
     ]
     findings = [f"Shifts from '{analysis.before}' to '{analysis.after}':"]
-    short = [f"Left out, for too few trials there: {', '.join(shifts.incomplete)}."] * bool(
-        shifts.incomplete
+    short = (
+        [f"Left out, for too few trials there: {', '.join(shifts.incomplete)}."]
+        if shifts.incomplete
+        else []
     )
     if not (everyone := tests(shifts)):
         findings += [
@@ -113,7 +116,7 @@ def between(groups: dict[str, Shifts], unit: str) -> Section:
 def _chapters_table(shifts: Shifts, unit: str, is_tail_planned: bool) -> Table:
     outliers, tail = shifts.outliers, shifts.analysis.tail
     rows = [
-        [*_cells(test, unit), *[_p(test["p_one_tailed"])] * bool(tail)]
+        [*_cells(test, unit), *([_p(test["p_one_tailed"])] if tail else [])]
         for test in tests(shifts, outliers)
     ]
     note = f"Left out, as over 2 SD from a mean lateral shift: {', '.join(outliers) or 'nobody'}. "
@@ -122,7 +125,7 @@ def _chapters_table(shifts: Shifts, unit: str, is_tail_planned: bool) -> Table:
         note += f"The tail was named {named}."
     else:
         note += "The protocol names no tail, so there is no one-tailed test."
-    header = (*HEADER, *[f"p, one-tailed ({tail})"] * bool(tail))
+    header = (*HEADER, *([f"p, one-tailed ({tail})"] if tail else []))
     return Table("With the exclusion of Haith et al. (2008)", header, rows, note)
 
 
@@ -170,7 +173,8 @@ def _p(value: float | None) -> str:
 
 def _figure(shifts: Shifts, unit: str) -> Figure:
     measures = [measure for measure in shifts.before if measure != REACH] or [REACH]
-    figure, (factor, _) = Figure(figsize=(0.8 + 2.2 * len(measures), 3)), UNITS[unit]
+    figure = Figure(figsize=(0.8 + 2.2 * len(measures), 3))
+    factor, _ = UNITS[unit]
     outliers = np.isin(shifts.names, shifts.outliers)
     for axes, measure in zip(
         figure.subplots(1, len(measures), squeeze=False, sharey=True)[0], measures, strict=True

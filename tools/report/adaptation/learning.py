@@ -28,7 +28,8 @@ def curves(
     people: Sequence[Person], models: Sequence[str], workers: Workers, suffix: str
 ) -> tuple[Section, dict[str, dict[str, float]]]:
     """Also the share of each measure's variance over trials that each model explains."""
-    mean, unit = GroupMean([each.series for each in people]), people[0].series.unit
+    mean = GroupMean([each.series for each in people])
+    unit = people[0].series.unit
     is_enough = measured_trials(people) >= MIN_TRIALS
     fits = fit_people(people, models, Method(group_mean=True), workers) if is_enough else []
     means = mean.table(mean.means)
@@ -54,7 +55,7 @@ def curves(
         for fit in fits
     ]
     whose = "The group's mean" if len(people) > 1 else "The measures"
-    caption = f"{whose} on each trial" + ", with each model's least-squares fit" * bool(lines)
+    caption = f"{whose} on each trial" + (", with each model's least-squares fit" if lines else "")
     header = ("model", *(label(measure, unit) for measure in measures))
     parts: list[Part] = []
     if measures:
@@ -70,8 +71,10 @@ def comparison(
 ) -> tuple[Section, list[Fit]]:
     """A session that is too short to fit still gets the rest of its report."""
     short = [each.session.name for each in people if measured_trials([each]) < MIN_TRIALS]
-    told = [f"Not fitted, for too few trials (under {MIN_TRIALS}): {', '.join(short)}."] * bool(
-        short
+    told = (
+        [f"Not fitted, for too few trials (under {MIN_TRIALS}): {', '.join(short)}."]
+        if short
+        else []
     )
     if not (people := [each for each in people if each.session.name not in short]):
         return Section("Models", told, told), []
@@ -97,7 +100,8 @@ def _explained(means: Floats, line: Floats) -> dict[str, float]:
 def _figure(
     mean: GroupMean, measures: Sequence[str], lines: dict[str, Floats], unit: str
 ) -> Figure:
-    figure, (factor, _) = Figure(figsize=(9.6, 3.1)), UNITS[unit]
+    figure = Figure(figsize=(9.6, 3.1))
+    factor, _ = UNITS[unit]
     panels = figure.subplots(1, max(len(measures), 1), squeeze=False)[0]
     for axes, measure in zip(panels, measures, strict=False):
         at = MEASURES.index(measure)

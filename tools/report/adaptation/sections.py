@@ -27,15 +27,14 @@ def of_group(
     workers: Workers,
     suffix: str,
 ) -> tuple[list[Section], dict[str, Any]]:
-    sessions, unit, tests = (
-        [person.session for person in people],
-        people[0].series.unit,
-        biases.tests(own),
-    )
+    sessions = [person.session for person in people]
+    unit = people[0].series.unit
+    tests = biases.tests(own)
     curves, explained = learning.curves(people, models, workers, suffix)
     comparison, fits = learning.comparison(people, models, workers)
-    analysis = [TESTS.format(**dict(own.analysis))] * bool(tests)
-    analysis += [FITS.format(", ".join(models))] * bool(fits)
+    analysis = [TESTS.format(**dict(own.analysis))] if tests else []
+    if fits:
+        analysis.append(FITS.format(", ".join(models)))
     sections = [
         biases.section(own, unit, suffix, is_tail_planned),
         curves,

@@ -18,7 +18,8 @@ def shown_unit(data: Judgements) -> tuple[float, str]:
 
 
 def panels(count: int, across: int = 4) -> tuple[Figure, list[Axes]]:
-    columns, rows = min(count, across), math.ceil(count / across)
+    columns = min(count, across)
+    rows = math.ceil(count / across)
     figure = Figure(figsize=(max(2.7 * columns, 7 if count > 1 else 5), 0.6 + 2.3 * rows))
     return figure, [figure.add_subplot(rows, columns, at + 1) for at in range(count)]
 

@@ -39,16 +39,20 @@ def sections(judges: Sequence[Judge], fits: Sequence[Fit], suffix: str) -> list[
         )
         parts.append(Picture(f"bias-line{suffix}", _bias_lines(judges, lines), caption))
     tested = [fit for fit in fits if "p" in fit.details.get("optimality", ())]
-    parts += [optimality_table(tested)] * bool(tested)
+    if tested:
+        parts.append(optimality_table(tested))
     rejected = sum(fit.details["optimality"]["p"] < 0.05 for fit in tested)
-    findings = [
-        f"Optimal fusion is rejected, at p < 0.05, for {rejected} of {len(tested)}."
-    ] * bool(tested)
-    return found + [Section("Between the senses", parts, findings)] * bool(parts)
+    findings = (
+        [f"Optimal fusion is rejected, at p < 0.05, for {rejected} of {len(tested)}."]
+        if tested
+        else []
+    )
+    return found + ([Section("Between the senses", parts, findings)] if parts else [])
 
 
 def _curves(judges: Sequence[Judge], fits: Sequence[Fit]) -> Figure:
-    (factor, unit), counts = shown_unit(judges[0].data), dict[str, list[pd.DataFrame]]()
+    factor, unit = shown_unit(judges[0].data)
+    counts = dict[str, list[pd.DataFrame]]()
     for judge in judges:
         for name, table in conditions(judge.data).items():
             counts.setdefault(name, []).append(table)
@@ -76,16 +80,16 @@ def _curves(judges: Sequence[Judge], fits: Sequence[Fit]) -> Figure:
 
 
 def _bias_lines(judges: Sequence[Judge], fits: dict[str, Fit]) -> Figure:
-    (figure, (axes,)), (factor, unit), (first, _) = (
-        panels(1),
-        shown_unit(judges[0].data),
-        judges[0].data.cues,
-    )
-    for judge in (judge for judge in judges if judge.session.name in fits):
-        values, tested = fits[judge.session.name].parameters, judge.data.of(ACROSS)["stimulus_1"]
-        ends = np.array([tested.min(), tested.max()])
-        biases = (values.get("slope", 1.0) - 1) * ends + values["bias"]
-        axes.plot(factor * ends, factor * biases, ".-", color=BLUE, linewidth=1)
+    figure, (axes,) = panels(1)
+    factor, unit = shown_unit(judges[0].data)
+    first, _ = judges[0].data.cues
+    for judge in judges:
+        if judge.session.name in fits:
+            values = fits[judge.session.name].parameters
+            tested = judge.data.of(ACROSS)["stimulus_1"]
+            ends = np.array([tested.min(), tested.max()])
+            biases = (values.get("slope", 1.0) - 1) * ends + values["bias"]
+            axes.plot(factor * ends, factor * biases, ".-", color=BLUE, linewidth=1)
     axes.axhline(0, color=GREY, linewidth=0.6)
     axes.set(xlabel=f"{first}{unit}", ylabel=f"bias{unit}")
     return figure

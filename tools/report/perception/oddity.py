@@ -26,7 +26,7 @@ def sections(judges: Sequence[Judge], fits: Sequence[Fit], suffix: str) -> list[
     probes = Probes(data)
     first = probes.counts.dropna(subset=["delta_1", "delta_2"]).iloc[0]
     viewer = probes.viewer(fit.parameters, int(first["rank"]), first["standard"], first["stimuli"])
-    whose = f"{fit.participant}" + ", whose p_common is the median," * (len(own) > 1)
+    whose = f"{fit.participant}" + (", whose p_common is the median," if len(own) > 1 else "")
     told = (
         f"{whose} has p_common {viewer.p_common:.3f}, given a prior SD of {viewer.sigma_prior:g}."
     )
@@ -36,7 +36,8 @@ def sections(judges: Sequence[Judge], fits: Sequence[Fit], suffix: str) -> list[
 
 
 def _surfaces(viewer: Viewer, data: Judgements) -> Figure:
-    (factor, unit), sd_1 = shown_unit(data), viewer.sds_1(np.zeros(1))[0]
+    factor, unit = shown_unit(data)
+    sd_1 = viewer.sds_1(np.zeros(1))[0]
     steps = np.linspace(-SHOWN_SDS, SHOWN_SDS, POINTS) * max(sd_1, viewer.sigma_2)
     first, second = np.meshgrid(steps, steps)
     surfaces = {name: rule(first, second) for name, rule in rules(viewer).items()}
@@ -60,7 +61,8 @@ def _surfaces(viewer: Viewer, data: Judgements) -> Figure:
 
 
 def _thresholds(viewer: Viewer, data: Judgements) -> Table:
-    (factor, unit), sd_1 = shown_unit(data), viewer.sds_1(np.zeros(1))[0]
+    factor, unit = shown_unit(data)
+    sd_1 = viewer.sds_1(np.zeros(1))[0]
     directions = np.array([[1, 1], [1, -((viewer.sigma_2 / sd_1) ** 2)]])
     rows = [
         [

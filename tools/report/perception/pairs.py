@@ -18,13 +18,15 @@ MAX_COLUMNS = 4
 def sections(judges: Sequence[Judge], fits: Sequence[Fit], suffix: str) -> list[Section]:
     data = {judge.session.name: judge.data for judge in judges}
     tables = []
-    for fit in (fit for fit in fits if fit.about == "two cues"):
-        rows = Pairs(fit.model, data[fit.participant]).predicted(fit.parameters)
-        levels = rows["rank"].map(dict(enumerate(data[fit.participant].levels)))
-        stage = (rows["phase"] + " " + rows["sitting"]).where(rows["phase"] != "", "")
-        tables += [rows.assign(model=fit.model, panel=(levels + " " + stage).str.strip())] * bool(
-            len(rows)
-        )
+    for fit in fits:
+        if fit.about == "two cues":
+            rows = Pairs(fit.model, data[fit.participant]).predicted(fit.parameters)
+            levels = rows["rank"].map(dict(enumerate(data[fit.participant].levels)))
+            stage = (rows["phase"] + " " + rows["sitting"]).where(rows["phase"] != "", "")
+            if len(rows):
+                tables.append(
+                    rows.assign(model=fit.model, panel=(levels + " " + stage).str.strip())
+                )
     if not tables:
         return []
     caption = "The group's mean answers to pairs, and each model's, by reliability and phase."
@@ -33,7 +35,8 @@ def sections(judges: Sequence[Judge], fits: Sequence[Fit], suffix: str) -> list[
 
 
 def _figure(judge: Judge, rows: pd.DataFrame) -> Figure:
-    (factor, unit), (first, second) = shown_unit(judge.data), judge.data.cues
+    factor, unit = shown_unit(judge.data)
+    first, second = judge.data.cues
     labels = {
         "same": 'share of "same"',
         "estimate_1": f"error of {first}{unit}",
@@ -43,10 +46,8 @@ def _figure(judge: Judge, rows: pd.DataFrame) -> Figure:
         for column in (name, f"predicted_{name}"):
             rows[column] = factor * (rows[column] - rows[stimulus])
     rows["apart"] = factor * (rows["stimulus_2"] - rows["stimulus_1"])
-    rows["bin"], names = (
-        bins(rows["apart"]),
-        [*rows.sort_values("rank", kind="stable")["panel"].unique()][:MAX_COLUMNS],
-    )
+    rows["bin"] = bins(rows["apart"])
+    names = [*rows.sort_values("rank", kind="stable")["panel"].unique()][:MAX_COLUMNS]
     cells = [(answer, name) for answer in labels if rows[answer].count() for name in names]
     figure, places = panels(len(cells), len(names))
     for axes, (answer, name) in zip(places, cells, strict=True):

@@ -19,7 +19,8 @@ def of_group(
 ) -> tuple[list[Section], dict[str, Any]]:
     models = models or usual_models(judges)
     fits = fit_judges(judges, models, LIKELIHOOD, workers)
-    good, told = [fit for fit in fits if fit.converged], FITS.format(", ".join(models))
+    good = [fit for fit in fits if fit.converged]
+    told = FITS.format(", ".join(models))
     sessions = [session for judge in judges for session in judge.sessions]
     sections = [
         *curves.sections(judges, fits, suffix),

@@ -20,7 +20,8 @@ def sections(judges: Sequence[Judge], fits: Sequence[Fit], suffix: str) -> list[
     if rows.empty:
         return []
     data = judges[0].data
-    (factor, unit), (figure, places) = shown_unit(data), panels(2)
+    factor, unit = shown_unit(data)
+    figure, places = panels(2)
     figure.set_size_inches(8, 3.6)
     levels = [*dict.fromkeys(level for judge in judges for level in judge.data.levels)]
     each = factor * rows.drop(columns="sitting").set_index(
