@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from ...config.struct import Floats, Rows
-from .sessions import perform
+from .sessions import expectations
 from .tracker import MEASURES
 
 VISUAL, PROPRIO, REACH = MEASURES
@@ -53,19 +53,21 @@ class GroupMean:
 
     def __init__(self, group: Sequence[Series]) -> None:
         self.numbers = np.unique(np.concatenate([series.numbers for series in group]))
-        self._schedules: dict[str, tuple[int, Rows]] = {}
+        schedules: dict[str, tuple[int, Rows]] = {}
         sources, slots, values, size = [], [], [], 0
         for series in group:
             planned = series.without(*MEASURES).trials
             measured = series.measured
             key = repr(planned.tolist())
-            start, _ = self._schedules.setdefault(key, (size, planned))
+            start, _ = schedules.setdefault(key, (size, planned))
             size = max(size, start + measured.size)
             rows, columns = np.nonzero(np.isfinite(measured))
             sources.append(start + len(MEASURES) * rows + columns)
             slots.append(len(MEASURES) * self.numbers.searchsorted(series.numbers[rows]) + columns)
             values.append(measured[rows, columns])
         source, slot, value = np.hstack(sources), np.hstack(slots), np.hstack(values)
+        self._starts = np.array([start for start, _ in schedules.values()]) // len(MEASURES)
+        self._trials = np.concatenate([own for _, own in schedules.values()], dtype=planned.dtype)
         counts = np.bincount(slot, minlength=len(self.numbers) * len(MEASURES))
         self.has = counts > 0
         shares = 1 / counts[slot]
@@ -73,8 +75,8 @@ class GroupMean:
         self.means: Floats = np.bincount(slot, value * shares, len(counts)).astype(float)
 
     def of_learners(self, model: str, learners: Rows) -> Floats:
-        each = [perform(model, learners, planned)[0] for _, planned in self._schedules.values()]
-        return np.asarray((self._averaging @ np.hstack(each).reshape(len(learners), -1).T).T)
+        each = expectations(model, learners, self._trials, self._starts)
+        return np.asarray((self._averaging @ each.reshape(len(learners), -1).T).T)
 
     def table(self, flat: Floats) -> Floats:
         """A row for each trial, and NaN where nobody was measured."""

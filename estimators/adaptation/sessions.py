@@ -18,6 +18,7 @@ from .tracker import CONSTANTS, Observation, Tracker, restart, update
 # A trial's standard normal draws: one for each measure, then these, then one for each belief.
 SEEING, FEELING, UPDATING = range(BELIEFS, BELIEFS + 3)
 DRAWS = UPDATING + BELIEFS
+NO_NOISE = np.zeros(DRAWS)
 KNOWN = np.zeros(len(CONSTANTS))
 ABREAST = 4  # people scored in turns, so that the processor need not wait for the last result
 
@@ -64,6 +65,13 @@ def perform(
     measures, beliefs = np.empty((*shape, BELIEFS)), np.empty((*shape, BELIEFS))
     _perform(LEARNERS.index(model), people, trials, draws, _rooms(1), measures, beliefs)
     return measures, beliefs
+
+
+def expectations(model: str, people: Rows, trials: Rows, starts: Rows) -> Floats:
+    """Each person's MEASURES without noise, in sessions that begin at these places in `trials`."""
+    out = np.empty((len(people), len(trials), BELIEFS))
+    _expect(LEARNERS.index(model), people, trials, np.append(starts, len(trials)), _rooms(2), out)
+    return out
 
 
 def _rooms(count: int) -> Rows:
@@ -120,6 +128,17 @@ def _perform(
             )
             for i in range(BELIEFS):
                 beliefs[who, t, i] = room.belief[i]
+
+
+@entry
+def _expect(kind: int, people: Rows, trials: Rows, starts: Rows, rooms: Rows, out: Floats) -> None:
+    naive, room = rooms[0], rooms[1]
+    for who in range(len(people)):
+        configure(naive.learner, kind, people[who], naive.doubling)
+        for session in range(len(starts) - 1):
+            rooms[1] = naive
+            for t in range(starts[session], starts[session + 1]):
+                _do_trial(room.learner, room.belief, people[who], trials[t], NO_NOISE, out[who, t])
 
 
 @jit

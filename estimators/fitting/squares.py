@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -13,6 +14,7 @@ from .parameters import Scale, Space
 STEP = 1e-7  # of a parameter's typical range
 LOG_RANGE = 1000.0  # times the typical value, either way
 MAX_STEPS = 1000
+FIRST_STEPS, FINALISTS = 20, 8  # all starts take so many steps, and then only the best go on
 GAIN_TO_GO_ON = 1e-8  # of the squared error, in one step
 
 
@@ -55,14 +57,15 @@ def _search(
         moved = problem.evaluate(space.completed(np.vstack([values, values + np.diag(steps)])))
         return np.asarray((moved[1:] - moved[0]).T / steps)
 
+    def descend(start: Floats, steps: int) -> Any:
+        return least_squares(residuals, start, slopes, (lows, highs), max_nfev=steps, **options)
+
     starts = space.values(problem.starting_scores(space)).clip(lows, highs)
-    options = {"x_scale": ranges, "max_nfev": MAX_STEPS, "ftol": GAIN_TO_GO_ON, "gtol": None}
+    options = {"x_scale": ranges, "ftol": GAIN_TO_GO_ON, "gtol": None}
     with np.errstate(all="ignore"):  # some starts are unstable learners
-        found = [
-            least_squares(residuals, start, slopes, (lows, highs), **options)
-            for start in starts
-            if np.isfinite(np.sum(residuals(start) ** 2))
-        ]
+        stable = [start for start in starts if np.isfinite(np.sum(residuals(start) ** 2))]
+        begun = sorted((descend(start, FIRST_STEPS) for start in stable), key=lambda at: at.cost)
+        found = [at if at.success else descend(at.x, MAX_STEPS) for at in begun[:FINALISTS]]
     if not found:
         return ranges, ranges, False
     best = min(found, key=lambda each: each.cost)
