@@ -16,7 +16,10 @@ BELIEFS = ["r_v", "r_p", "r_y"]
 
 
 def force_error(options):
-    """Against the field on the arm's true velocity, at the moment when each force acts."""
+    """At 30 N·s/m. The ideal is the gain times the arm's true velocity at the moment when each
+    force acts. The peer is a difference and a Butterworth filter on the same readings, the best of
+    orders 1–4 and 10–395 Hz.
+    """
     samples = _samples_with_true_velocity(options.out)
     rig = load_rig("emulator")
     acts_s = samples.t_s + rig.drives.delay_s + 0.5 / rig.rate_hz
@@ -51,6 +54,11 @@ def _samples_with_true_velocity(out):
 
 
 def real_reaches(options):
+    """The 90 reaches of participant 1 of the no-delay group of Avraham et al. (2017). The ideal is
+    the gain times the velocity of an unsmoothed spline through the samples, at each tick on the way
+    out. The target is for all reaches pooled. Single ones exceed it, because the spline follows the
+    sensor's noise from sample to sample, and the filter does not.
+    """
     table = pd.read_csv(REAL_REACHES)
     for time, fast in (("virtual", ["--fast"]), ("real", [])):
         result = command_result("replay", REAL_REACHES, "--out", options.out, *fast)
@@ -65,6 +73,10 @@ def real_reaches(options):
 
 
 def learning(options):
+    """Whole `haith2008` sessions through the emulator's physics, of people who have the default
+    constants. None may pause or stop. A shift is the mean of trials 76–100 less that of trials
+    1–25. Each learner is judged by its own model's live belief.
+    """
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         for learner in ("bayesian", "mle"):
             sessions = [pool.submit(_session, options.out, learner, seed) for seed in range(1, 41)]

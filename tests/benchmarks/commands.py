@@ -164,6 +164,11 @@ def every_command(options):
         "`emulate`, to its ports": _emulates,
     }
     ways |= {f"Python: {w}": _exits([sys.executable, "-c", code]) for w, code in CALLS.items()}
+    (many := options.out / "many.csv").write_text(
+        "gain_n_s_m\n" + "".join(f"{n / 4000}\n" for n in range(100_000))
+    )
+    took_s = _time([REACHLOOP, "check", many])
+    yield Row("`check` of 100,000 different trials, the most allowed", duration(took_s))
     for what, way in ways.items():
         with tempfile.TemporaryDirectory() as empty:
             cached = os.environ | {"XDG_CACHE_HOME": empty}

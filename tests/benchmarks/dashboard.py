@@ -4,7 +4,7 @@ import asyncio
 import multiprocessing
 import socket
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from subprocess import DEVNULL
 from urllib.parse import urlsplit
 
@@ -31,12 +31,12 @@ WATCH = """() => {
 
 
 def watched(options):
-    """Ten viewers are elsewhere, so here they are only websockets that are read."""
-    with dashboard(f"ipc://@{options.out}") as server:
-        others = multiprocessing.get_context("spawn").Process(
-            target=_read, args=[server.url], daemon=True
-        )
-        others.start()
+    """During {seconds} s of `haith2008`. The ten viewers are websockets that are read, as viewers
+    elsewhere would be. A local browser, drawing without a GPU, costs more ticks, and far more while
+    it starts. The likely cause is that Linux hands serial bytes over in a worker of ordinary
+    priority. The server and the page both keep a summary of every trial.
+    """
+    with dashboard(f"ipc://@{options.out}") as server, viewers(server.url, VIEWERS):
         with _stalled_viewer(server.url):
             missed, lost = _session(options)
         what = f"missed ticks with {VIEWERS} viewers, a stalled one and a stalled subscriber"
@@ -52,8 +52,6 @@ def watched(options):
             viewer.page.evaluate(WATCH)
             missed, lost = _session(options)
             sampled_ms, shown_ms = np.array(viewer.page.evaluate("frames_ms")).T
-        assert others.is_alive()
-        others.kill()
     yield (
         "… and Chromium drawing on these same cores",
         f"{missed:.3%}; {lost} samples lost",
@@ -82,7 +80,19 @@ def _session(options):
     return ticks["missed"].sum() / len(ticks), result.summary["ticks"] - len(ticks)
 
 
-def _read(url):
+@contextmanager
+def viewers(url, count):
+    """Websockets that are read, in a process of their own."""
+    readers = multiprocessing.get_context("spawn").Process(target=_read, args=[url, count])
+    readers.start()
+    try:
+        yield
+        assert readers.is_alive()
+    finally:
+        readers.kill()
+
+
+def _read(url, count):
     async def read():
         connection = await websocket_connect(f"{url}news".replace("http", "ws"))
         while await connection.read_message():
@@ -90,7 +100,7 @@ def _read(url):
 
     async def all_read():
         await asyncio.wait(
-            [asyncio.create_task(read()) for _ in range(VIEWERS)], return_when="FIRST_COMPLETED"
+            [asyncio.create_task(read()) for _ in range(count)], return_when="FIRST_COMPLETED"
         )
 
     asyncio.run(all_read())

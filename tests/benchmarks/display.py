@@ -11,6 +11,12 @@ HARMS = 5
 
 
 def cursor_age(options):
+    """`curl` in real time, full screen on Xvfb at 1920 by 1080: {seconds} s undisturbed, and then
+    the display is killed five times and frozen five times in mid-reach. Age counts from the servo's
+    tick, whose reading is about a period older. **A compositor, the wait for a refresh and the
+    monitor's own lag come on top.** The pseudo-terminal loses a tick now and then by itself, so the
+    in-process link is the one that shows that the display costs none.
+    """
     for link in ("terminals", "in-process"):
         for what, *figures in _with_link(options, link):
             yield f"{what}, link `{link}`", *figures
@@ -47,7 +53,6 @@ def _with_link(options, link):
         within = ticks[np.any([ticks.t_ns.between(*span) for span in spans_ns], axis=0)]
         return within.missed.sum(), len(within)
 
-    # The pseudo-terminal loses a tick now and then by itself, so only the other link can show none.
     most = 0.001 if link == "terminals" else 0
     for what, spans_ns in (
         ("with the display running", [(0, calm_ns)]),

@@ -1,7 +1,6 @@
 """How quick the tracker and the fits are, beside other Kalman filters on the same model."""
 
 import time
-import timeit
 
 import numpy as np
 from harness import reachloop
@@ -15,13 +14,9 @@ from reachloop.tools.analysis.adaptation.design import Design
 from reachloop.tools.analysis.adaptation.fitting import fit_series
 from reachloop.tools.analysis.adaptation.population import Crowd
 from reachloop.tools.analysis.adaptation.power import power
+from rows import beside, seconds
 
 SEEN = np.array([[-1.0, 0, 0], [0, -1, 0], [-1, 0, -1]])  # the last biases, and the next error
-
-
-def seconds(work, number=1, repeat=15):
-    work()
-    return np.median(timeit.repeat(work, number=number, repeat=repeat)) / number
 
 
 def haith2008(count, crowd=None):
@@ -51,6 +46,11 @@ class Plain:
 
 
 def beside_peers(_):
+    """Each peer gets the same model as a three-state filter, with its matrices worked out
+    beforehand, and must give our likelihood to nine digits (filterpy is only timed). Our
+    likelihoods include finding the learner's steady state, and our update carries seven states.
+    Medians, from Python, on one core.
+    """
     import simdkalman
     from filterpy.kalman import KalmanFilter
     from statsmodels.tsa.statespace.kalman_filter import KalmanFilter as StateSpace
@@ -74,7 +74,7 @@ def beside_peers(_):
     theirs.B = np.eye(3)
     seen, given = plain.seen[0, 50], plain.inputs[0, 50][:, None]
     bank, trial = Bank("bayesian", Assumptions(scatter=0.0)), sessions[0, 50:51]
-    yield _row(
+    yield beside(
         "a tracker update, from Python",
         seconds(lambda: bank.update(trial), 1000),
         "filterpy",
@@ -97,7 +97,7 @@ def beside_peers(_):
     model.initialize_known(np.zeros(3), np.zeros((3, 3)))
     np.testing.assert_allclose(model.loglike(), expected[0], rtol=1e-9)
     person, session = many[:1], sessions[0]
-    yield _row(
+    yield beside(
         "the likelihood of 100 trials",
         seconds(lambda: log_likelihoods("bayesian", person, session), 300),
         "statsmodels",
@@ -117,15 +117,11 @@ def beside_peers(_):
 
     np.testing.assert_allclose(scored() - 150 * np.log(2 * np.pi), expected, rtol=1e-9)
     ours_s = seconds(lambda: log_likelihoods("bayesian", many, sessions))
-    yield _row("1000 such likelihoods", ours_s, "simdkalman", seconds(scored), 10)
-
-
-def _row(what, ours_s, peer, theirs_s, times):
-    measured = f"{1e6 * ours_s:,.1f} µs; {peer} {1e6 * theirs_s:,.0f} µs ({theirs_s / ours_s:.0f}×)"
-    return what, measured, f"≥ {times}×", theirs_s >= times * ours_s
+    yield beside("1000 such likelihoods", ours_s, "simdkalman", seconds(scored), 10)
 
 
 def fits_and_power(options):
+    """Of `haith2008`, from Python, on one core but for `power`."""
     cohort, each_s = haith2008(21), []
     for series in cohort:
         began = time.perf_counter()

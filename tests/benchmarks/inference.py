@@ -30,6 +30,7 @@ def _json(*arguments):
 
 
 def the_finding(options):
+    """`simulate haith2008 --emulator --seed 1`, and its `report`."""
     for learner in BOTH:
         out = options.out / learner
         _json(
@@ -44,6 +45,9 @@ def the_finding(options):
 
 
 def recovered(_):
+    """`haith2008` at trial level, with each person fitted by `bayesian` and `mle`. One person's
+    data often cannot tell the two apart, so which is right is a question for a group.
+    """
     protocol = load_protocol("haith2008")
     for own in recovery(protocol, [Crowd.of(model, TYPICAL) for model in BOTH], PEOPLE, SEED):
         aic, bic = own.wins_by_aic[own.model] / PEOPLE, own.wins_by_bic[own.model] / PEOPLE
@@ -79,7 +83,9 @@ def _coverage(own, whose):
 
 
 def drift(_):
-    """MLE learners, whose senses do not shift, with pointing that drifts."""
+    """`mle` learners, whose senses do not shift, are given a drift in pointing. 100 are fitted
+    singly, and 1000 cohorts are tested, with the field and in `haith2008-control`.
+    """
     field, control = load_protocol("haith2008"), load_protocol("haith2008-control")
     for words, traits in (
         ("a random walk of 0.5 mm a trial", {"pointing_walk_m": 0.0005}),
@@ -100,6 +106,7 @@ def drift(_):
 
 
 def live_bands(_):
+    """`haith2008` at trial level. The single tracker has the default constants."""
     for model in BOTH:
         work = partial(_covered, model)
         bank, single = np.mean(
@@ -128,6 +135,14 @@ def _covered(model, seed):
 
 
 def real_people(_):
+    """**Real people**: three groups of 32 under a 30° rotation, from Ruttle, 't Hart & Henriques
+    (2021), with no outlier removed. The active and passive groups localised their hand after each
+    reach, which the state-space models cannot follow at all. ΔAIC is summed over people, wins are
+    by AIC, the error is one step ahead, and the MSE (deg²) is of least squares on the group's
+    means, over reaches and localisations. The Bayesian least squares has many minima, so its MSE
+    may not be the least. On the reaches alone, a test holds all six state-space optima to
+    independently computed ones.
+    """
     path = DATA / "ruttle2021-rotation-localisation" / "trials.csv"
     dialect = Dialect({"rotation_deg": "perturbation_deg"})
     results, means = (
@@ -135,14 +150,10 @@ def real_people(_):
     )
     for comparison in results.comparisons:
         mses = {f.model: f.details["mse"] for f in means.fits if f.group == comparison.group}
-        measured = "; ".join(
-            f"`{s.model}` ΔAIC {s.aic - comparison.standings[0].aic:.0f}, wins {s.wins_by_aic} "
-            f"(BIC {s.wins_by_bic}), error {s.prediction_error:.2f}°, MSE {mses[s.model]:.2f}"
-            for s in comparison.standings
-        )
-        yield (
-            f"Ruttle et al., {comparison.group}",
-            measured,
-            "all converge",
-            not comparison.left_out,
-        )
+        for own in comparison.standings:
+            measured = (
+                f"ΔAIC {own.aic - comparison.standings[0].aic:.0f}; wins {own.wins_by_aic} (by BIC "
+                f"{own.wins_by_bic}); error {own.prediction_error:.2f}°; MSE {mses[own.model]:.2f}"
+            )
+            what = f"{comparison.group}: `{own.model}`"
+            yield what, measured, "all converge", not comparison.left_out

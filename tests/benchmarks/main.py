@@ -1,12 +1,13 @@
-"""`./dev bench [NAME ...]`: the benchmarks and the long statistical checks.
+"""`./dev bench [NAME ...]`: the benchmarks and the long statistical checks, as Markdown.
 
-Run nothing else meanwhile. Each row is printed as a line of the tables in docs/performance.md.
-The exit status is 1 if a target is missed.
+Run nothing else meanwhile. The exit status is 1 if a target is missed.
 """
 
 import argparse
+import inspect
 import os
 import platform
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -15,59 +16,111 @@ import accuracy
 import commands
 import dashboard
 import display
+import examples
 import fitting
 import inference
 import perception
 import real_time
 import recordings
 import safety
-import speed
+import soak
+import work
+from rows import Row
 
+PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
+INTRODUCTION = """# Performance
+
+`./dev bench` prints this page, in about 80 minutes, and `./dev bench NAME` one part of it. With
+`--write` it also replaces those parts here. It needs real-time privileges, the
+[outside data](architecture.md#working-on-it), and Debian's `rt-tests`, `xvfb` and `chromium`.
+
+The machine: {machine}.
+
+**The robot is the emulator throughout, and the people are simulated unless a row says otherwise.**
+A real rig adds its USB and CAN time; `reachloop doctor` measures that.
+"""
+# Each function's docstring is its method.
 BENCHMARKS = {
-    "tick": speed.work_per_tick,
-    "start": commands.start_up,
-    "commands": commands.every_command,
-    "force": accuracy.force_error,
-    "replay": accuracy.real_reaches,
-    "learning": accuracy.learning,
-    "kalman": fitting.beside_peers,
-    "fit": fitting.fits_and_power,
-    "finding": inference.the_finding,
-    "recovery": inference.recovered,
-    "drift": inference.drift,
-    "bands": inference.live_bands,
-    "ruttle": inference.real_people,
-    "perception": perception.beside_peers,
-    "acerbi": perception.real_people,
-    "observers": perception.recovered,
-    "safety": safety.under_stress,
-    "long": recordings.long_sessions,
-    "crash": recordings.crashes,
-    "timing": real_time.timing,
-    "display": display.cursor_age,
-    "dashboard": dashboard.watched,
-    "rates": real_time.rates,
-    "memory": real_time.memory,
+    "timing": ("Timing", real_time.timing),
+    "rates": ("Higher rates", real_time.rates),
+    "tick": ("Work per tick", work.per_tick),
+    "soak": ("Soak", soak.soak),
+    "safety": ("Under stress", safety.under_stress),
+    "force": ("Force", accuracy.force_error),
+    "replay": ("Force on human reaches", accuracy.real_reaches),
+    "display": ("Display", display.cursor_age),
+    "dashboard": ("Dashboard", dashboard.watched),
+    "long": ("Long recordings", recordings.long_sessions),
+    "crash": ("Crashes", recordings.crashes),
+    "start": ("Start-up", commands.start_up),
+    "commands": ("Every command", commands.every_command),
+    "examples": ("The manual's examples", examples.every_example),
+    "kalman": ("The tracker", fitting.beside_peers),
+    "fit": ("Fitting", fitting.fits_and_power),
+    "learning": ("Learning", accuracy.learning),
+    "bands": ("Live bands", inference.live_bands),
+    "finding": ("The finding", inference.the_finding),
+    "recovery": ("Recovery", inference.recovered),
+    "drift": ("Drift", inference.drift),
+    "ruttle": ("Real adaptation", inference.real_people),
+    "perception": ("Perception fits", perception.beside_peers),
+    "acerbi": ("Real judgements", perception.real_people),
+    "observers": ("Recovery of observers", perception.recovered),
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {', '.join(BENCHMARKS)}; by default all")
+    parser.add_argument("--write", action="store_true", help=f"also to {PAGE.name}")
     parser.add_argument("--seconds", type=int, default=60, help="of each real-time run")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
-    print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    print(introduction := INTRODUCTION.format(machine=_machine()), end="")
     missed = False
     for name in options.names or BENCHMARKS:
-        with tempfile.TemporaryDirectory() as folder:
-            options.out = Path(folder)
-            for what, measured, target, met in BENCHMARKS[name](options):
-                missed |= not met
-                print(f"| {what} | {measured} | {target}{'' if met else ' MISSED'} |", flush=True)
+        lines = []
+        for line in _section(name, options):
+            print(line, flush=True)
+            lines.append(line)
+        missed |= any("MISSED" in line for line in lines)
+        if options.write:
+            _replace(name, "\n".join(lines) + "\n", introduction)
     sys.exit(int(missed))
+
+
+def _section(name, options):
+    title, benchmark = BENCHMARKS[name]
+    yield f"\n## {title}\n"
+    yield f"`./dev bench {name}`. {inspect.getdoc(benchmark).format_map(vars(options))}\n"
+    yield "| what | measured | target |\n|---|---|---|"
+    with tempfile.TemporaryDirectory() as folder:
+        options.out = Path(folder)
+        for row in benchmark(options):
+            what, measured, target, met = Row(*row)
+            yield f"| {what} | {measured} | {target}{'' if met else ' **MISSED**'} |"
+
+
+def _replace(name, section, introduction):
+    _, *old = re.split(r"(?=\n## )", PAGE.read_text())
+    sections = {text.splitlines()[1].removeprefix("## "): text for text in old}
+    sections[BENCHMARKS[name][0]] = section
+    in_order = (sections.get(title, "") for title, _ in BENCHMARKS.values())
+    PAGE.write_text(introduction + "".join(in_order))
+
+
+def _machine():
+    cpu = Path("/proc/cpuinfo").read_text()
+    kind = "virtual" if "hypervisor" in cpu else "physical"
+    model = "".join(re.findall(r"model name\s*: (.*)", cpu)[:1]) or platform.machine()
+    kernel = ".".join(platform.release().split(".")[:2])
+    preempts = "with" if "PREEMPT_RT" in platform.version() else "without"
+    return (
+        f"{kind}, with {os.cpu_count()} cores ({model}), Linux {kernel} {preempts} PREEMPT_RT, "
+        f"and Python {platform.python_version()}"
+    )
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def cyclictest(seconds):
     """With our servo's priority and core, and locked memory."""
     with tempfile.NamedTemporaryFile() as report:
         core = max(os.sched_getaffinity(0))
-        options = f"-q -m -p 80 -i 1000 -h 20000 -a {core} -D {seconds} --json={report.name}"
+        options = f"-q -m -p 80 -i 1000 -h 100000 -a {core} -D {seconds} --json={report.name}"
         subprocess.run(["cyclictest", *options.split()], capture_output=True, check=True)
         histogram = json.load(report)["thread"]["0"]["histogram"]
     return np.repeat([int(us) for us in histogram], list(histogram.values()))
@@ -75,6 +75,32 @@ def lsl_outlet(seconds):
     outlet.wait_for_consumers(20)
     for _ in _ticks(seconds + 1):
         outlet.push_sample([time.monotonic_ns()] * CHANNELS)
+    return [0]
+
+
+def zeromq(seconds):
+    """The transport alone: a map like ours, from just before it is packed to another process."""
+    subscriber = zmq.Context().socket(zmq.SUB)
+    subscriber.subscribe("")
+    port = subscriber.bind_to_random_port("tcp://127.0.0.1")
+    command = [sys.executable, __file__, "zeromq_outlet", str(seconds)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"PORT": str(port)}):
+        delays_us = []
+        for _ in range(seconds * 950):
+            _topic, packed = subscriber.recv(), subscriber.recv()
+            sent_ns = msgpack.unpackb(packed)["t_ns"]
+            delays_us.append((time.monotonic_ns() - sent_ns) / 1000)
+    return delays_us
+
+
+def zeromq_outlet(seconds):
+    publisher = zmq.Context().socket(zmq.PUB)
+    publisher.connect(f"tcp://127.0.0.1:{os.environ['PORT']}")
+    columns = {f"column_{number}": [0.1] for number in range(CHANNELS)}
+    for _ in _ticks(seconds + 1):
+        packed = msgpack.packb(columns | {"t_ns": time.monotonic_ns()})
+        publisher.send(b"kinematics", zmq.SNDMORE)
+        publisher.send(packed)
     return [0]
 
 

@@ -5,7 +5,6 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from fitting import seconds
 from harness import DATA
 from observers import ACERBI, two_cue_table
 from reachloop.config.loader import load_protocol
@@ -17,11 +16,19 @@ from reachloop.tools.analysis.method import Method
 from reachloop.tools.analysis.reading import Dialect
 from reachloop.tools.analysis.recovery import recovery
 from reachloop.tools.analysis.workers import Workers
+from rows import beside, seconds
 
 ONE_CORE, PEOPLE = Workers(1), 20
 
 
 def beside_peers(options):
+    """Each call is timed from Python, on one core, with the table read from its file. The
+    psychometric data are psignifit's own, from **a real person**; psignifit computes a full
+    posterior on a grid, with overdispersion, where we find a peak and its curvature. Our
+    threshold's interval is a little narrower than its. Its λ is half our `lapse`, since we count
+    the lapses that are guessed right too. bcitoolbox has `n_sim=2000`. The recalibration models
+    are, in order: reliability, fixed ratio, causal, and single-rate causal.
+    """
     import psignifit
 
     path = DATA / "psignifit-2afc" / "data.csv"
@@ -29,8 +36,7 @@ def beside_peers(options):
     ours_s = seconds(lambda: fit(path, "psychometric", workers=ONE_CORE))
     with warnings.catch_warnings(action="ignore"):
         theirs_s = seconds(lambda: psignifit.psignifit(counts, experiment_type="2AFC"), repeat=3)
-    measured = f"{1e3 * ours_s:.0f} ms; psignifit {theirs_s:.2f} s ({theirs_s / ours_s:.0f}×)"
-    yield "a psychometric fit with intervals", measured, "≥ 10×", theirs_s >= 10 * ours_s
+    yield beside("a psychometric fit with intervals", ours_s, "psignifit", theirs_s, 10)
     for repeats in (10, 40):
         yield _causal(options.out / "two-cues.csv", repeats)
 
@@ -91,6 +97,12 @@ def _causal(path, repeats):
 
 
 def real_people(_):
+    """**Real people**: the single-cue and unity trials of the 11 of Acerbi et al. (2018). The
+    target is that of independent fits, which bound `sigma_prior` at 200° where ours do not; our fit
+    without priors may be 0.5 above it. The paper's `p_common` of 0.56 comes from richer models,
+    whose noise grows with eccentricity. We have no model of its left-or-right trials with both
+    cues, and leave them out.
+    """
     folder, dialect = DATA / "acerbi2018-visvest", Dialect(ACERBI)
     for name, fixed in (
         ("reference_causal_fits", {}),
@@ -118,6 +130,7 @@ def real_people(_):
 
 
 def recovered(_):
+    """At trial level. Wins are by AIC, in the order of the protocol's rows."""
     for name, models in (
         ("discrimination", ["fusion"]),
         ("two-cues", [*STRATEGIES]),

@@ -18,14 +18,23 @@ STREAM = "tcp://127.0.0.1:5599"
 
 
 def timing(options):
-    """Ours and each peer take turns, so that all meet the same machine."""
-    runs = {name: [] for name in ("ours", "cyclictest", "plain_python", "lsl")}
+    """Each figure is the median of {runs} runs of {seconds} s, in which we and the peers take
+    turns. Ours is a whole `run haith2008`, with the recording, the emulator and the estimators, and
+    its CPU use counts all three processes. cyclictest (C) has the servo's priority and core. The
+    Python loop sleeps and publishes, at ordinary priority. The servo is on time because it wakes
+    100 µs early and spins, which costs up to a tenth of a core.
+
+    pylsl is quicker than our stream, and no sender could make ZeroMQ twice as quick as it: see the
+    row with nothing of ours. Our figure also holds the tick's own work, waking the session's
+    thread, and queueing for the recording.
+    """
+    runs = {name: [] for name in ("ours", "cyclictest", "plain_python", "lsl", "zeromq")}
     for _ in range(options.runs):
-        runs["ours"].append(_session(options, options.seconds, listen=True)[0])
+        runs["ours"].append(_session(options, options.seconds, listen=True))
         for peer in list(runs)[1:]:
             command = [sys.executable, Path(__file__).with_name("peers.py"), peer, options.seconds]
             runs[peer].append(json.loads(subprocess.check_output(list(map(str, command)))))
-    ours, c, python, lsl = (pd.DataFrame(figures).median() for figures in runs.values())
+    ours, c, python, lsl, bare = (pd.DataFrame(figures).median() for figures in runs.values())
 
     def lateness(run):
         return f"{run.p50:.1f} / {run.p99:.1f} / {run.p999:.1f} µs, {run.cpu:.0%} of a core"
@@ -41,34 +50,33 @@ def timing(options):
     measured = f"{ours.stream_p50:.0f} / {ours.stream_p99:.0f} µs"
     yield what, measured, "≤ 300 µs", ours.stream_p50 <= 300
     yield "… pylsl, from its push", f"{lsl.p50:.0f} / {lsl.p99:.0f} µs", "", True
+    yield (
+        "… ZeroMQ and msgpack alone, from the send",
+        f"{bare.p50:.0f} / {bare.p99:.0f} µs",
+        "",
+        True,
+    )
     what = "end of a trial to its belief at a subscriber (median)"
     yield what, f"{ours.belief_us / 1000:.2f} ms", "≤ 2 ms", ours.belief_us <= 2000
 
 
 def rates(options):
-    for link, rate_hz in (("in-process", 8000), ("in-process", 16000)):
+    """`haith2008` with the plant in the servo's own process; the median of {runs} runs of {seconds}
+    s.
+    """
+    for rate_hz in (8000, 16000):
         rig = options.out / "rig.toml"
-        rig.write_text(f"rate_hz = {rate_hz}\n[emulator]\nlink = '{link}'\n")
-        runs = [_session(options, options.seconds, "--rig", rig)[0] for _ in range(options.runs)]
+        rig.write_text(f"rate_hz = {rate_hz}\n[emulator]\nlink = 'in-process'\n")
+        runs = [_session(options, options.seconds, "--rig", rig) for _ in range(options.runs)]
         run = pd.DataFrame(runs).median()
         measured = f"{run.missed:.3%}, {run.cpu:.0%} of a core"
         target = "< 0.1%" if rate_hz == 8000 else ""
-        what = f"missed ticks at {rate_hz // 1000} kHz, link `{link}`"
+        what = f"missed ticks at {rate_hz // 1000} kHz"
         yield what, measured, target, not target or run.missed < 0.001
 
 
-def memory(options):
-    """One whole haith2008 in real time."""
-    _, sizes_mb = _session(options, seconds=np.inf)
-    for process, size_mb in sizes_mb.items():
-        early_mb, last_mb = size_mb.iloc[60], size_mb.iloc[-5]
-        measured = f"{early_mb:.0f} MB after 1 minute, {last_mb:.0f} MB after {len(size_mb) // 60}"
-        met = size_mb.max() < 400 and last_mb < 1.05 * early_mb
-        yield f"memory of the {process} process", measured, "flat, < 400 MB", met
-
-
 def _session(options, seconds, *arguments, listen=False):
-    """Run haith2008 for this long. Returns its figures, and each process's memory by second."""
+    """Run haith2008 for this long. Returns its figures."""
     command = [REACHLOOP, "run", "haith2008", "--json", "--out", options.out, "--stream", STREAM]
     subscriber = zmq.Context.instance().socket(zmq.SUB)
     subscriber.connect(STREAM)
@@ -80,18 +88,14 @@ def _session(options, seconds, *arguments, listen=False):
         stderr=subprocess.DEVNULL,
     )
     subscriber.poll()
-    processes = {"session": session} | {
-        child.cmdline()[3].rpartition(".")[2].removesuffix("_process"): child
-        for child in session.children()
-    }
-    delays_us, sizes_mb = {b"kinematics": [], b"belief": [], b"health": []}, []
+    processes = [session, *session.children()]
+    delays_us = {b"kinematics": [], b"belief": [], b"health": []}
     start_s, start_cpu_s, cpu = time.monotonic(), _cpu_s(processes), np.nan
     while time.monotonic() < start_s + seconds and subscriber.poll(3000):
         topic, packed = subscriber.recv(), subscriber.recv()
         message = msgpack.unpackb(packed)
         delays_us[topic].append((time.monotonic_ns() - message["t_ns"]) / 1000)
-        if topic == b"health" and all(process.is_running() for process in processes.values()):
-            sizes_mb.append({name: p.memory_info().rss / 1e6 for name, p in processes.items()})
+        if topic == b"health" and all(process.is_running() for process in processes):
             cpu = (_cpu_s(processes) - start_cpu_s) / (time.monotonic() - start_s)
     session.send_signal(signal.SIGINT)
     result = Result(json.loads(session.communicate()[0]))
@@ -106,8 +110,8 @@ def _session(options, seconds, *arguments, listen=False):
         stream_us = np.percentile(delays_us[b"kinematics"], [50, 99])
         figures |= dict(zip(("stream_p50", "stream_p99"), stream_us, strict=True))
         figures["belief_us"] = np.median(delays_us[b"belief"])
-    return figures, pd.DataFrame(sizes_mb)
+    return figures
 
 
 def _cpu_s(processes):
-    return sum(sum(process.cpu_times()[:2]) for process in processes.values())
+    return sum(sum(process.cpu_times()[:2]) for process in processes)

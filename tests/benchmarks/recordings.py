@@ -33,7 +33,10 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000)
 
 
 def long_sessions(options):
-    """Real time's jitter and small chunks, by repeating the chunks of one real-time session."""
+    """The long files repeat the chunks of a real-time session with the display, and so have its
+    jitter. Calls are timed in a new process, after its imports and with the file in the page cache.
+    The verified hour is virtual time, stored in the 50 ms chunks of real time.
+    """
     (dense := options.out / "dense.csv").write_text("field,gain_n_s_m\n" + "curl,15\n" * 999)
     for what, protocol in (
         ("unbroken reaches in a curl field", dense),
@@ -139,6 +142,7 @@ def _verify(options):
 
 
 def crashes(options):
+    """From the last tick in the file to the kill, in a real-time `curl`."""
     rng, lost_ms = random.Random(1), []
     for kill in range(KILLS):
         (folder := options.out / str(kill)).mkdir()

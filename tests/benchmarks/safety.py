@@ -4,15 +4,18 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 
 from bench_rig import armed_controller
 from harness import ANY_PORT, REACHLOOP, UNPRIVILEGED
+from hogs import CPU, hogs
 from reachloop.devices.moteus import registers
 
 
 def under_stress(options):
+    """With the default watchdog. Without privileges on a busy machine, gaps in the readings can
+    pause trials.
+    """
     for number in (signal.SIGKILL, signal.SIGSTOP):
         slack_ms = max(_until_slack_ms(options.out, number) for _ in range(options.runs))
         what = f"{number.name} of the controller to slack motors (worst)"
@@ -37,14 +40,6 @@ def _until_slack_ms(out, number):
 
 
 def _beside_hogs(out, wrapper):
-    hogs = [
-        subprocess.Popen([sys.executable, "-c", "while True: pass"])
-        for _ in range(2 * os.cpu_count())
-    ]
-    try:
-        command = [*wrapper, REACHLOOP, "run", "--json", "--out", out, "--stream", ANY_PORT]
+    command = [*wrapper, REACHLOOP, "run", "--json", "--out", out, "--stream", ANY_PORT]
+    with hogs([CPU] * 2 * os.cpu_count(), out):
         return json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
-    finally:
-        for hog in hogs:
-            hog.kill()
-            hog.wait()

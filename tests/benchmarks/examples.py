@@ -1,0 +1,3 @@
+def every_example(options):
+    """x"""
+    yield "a", "b"
