@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import re
@@ -15,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcap.exceptions import McapError
 from mcap.reader import NonSeekingReader, make_reader
+from mcap.records import ChunkIndex
 from mcap.stream_reader import StreamReader
 from mcap.writer import CompressionType, Writer
 from reachloop.config.errors import InputError
@@ -257,3 +259,16 @@ def test_verify_notices_a_changed_or_missing_message(demo, tmp_path, topic, chan
         return change(message) if name == topic and message["trial"] == 3 else None
 
     assert named in verify([Recording(rewritten(demo, tmp_path / "x.mcap", in_trial_3))]).difference
+
+
+def test_the_recorders_memory_does_not_grow_with_its_chunks(tmp_path):
+    recorder, held = Recorder(tmp_path / "long.mcap"), []
+    for _ in range(2):
+        for seq in range(500):  # each trial starts a chunk
+            recorder.write("trial", {"t_ns": seq, "seq": seq})
+        recorder.wait_until_written()
+        held.append(sum(isinstance(thing, ChunkIndex) for thing in gc.get_objects()))
+    recorder.close()
+    assert held[1] <= held[0]
+    with recorder.path.open("rb") as file:
+        assert len(make_reader(file).get_summary().chunk_indexes) >= 1000

@@ -1,11 +1,14 @@
 import json
+import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from distributed import LocalCluster
-from harness import here, json_of
+from harness import REACHLOOP, here, json_of, wait_for
+from reachloop.rt.recording.tables import load_trials
 from reachloop.tools.analysis import workers
 from scipy import stats
 
@@ -76,6 +79,18 @@ def test_results_do_not_depend_on_who_does_the_work(tmp_path, monkeypatch):
         assert results("cluster", "--scheduler", cluster.scheduler_address) == alone
     monkeypatch.setattr(workers, "WORTH_PROCESSES_S", 0)
     assert results("processes", "--workers", 2) == alone
+
+
+@pytest.mark.parametrize("cores", ["1", "2"])
+def test_an_interrupted_simulation_leaves_no_partial_participant(tmp_path, cores):
+    command = [REACHLOOP, "simulate", "haith2008", "--emulator", "--workers", cores, "--out", "."]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as process:
+        wait_for(lambda: any(tmp_path.glob("*/*/*.mcap")))
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    lengths = [len(load_trials(path)) for path in tmp_path.glob("*.mcap")]
+    assert lengths == [100] * len(lengths)
+    assert len(list(tmp_path.iterdir())) == 2 * len(lengths)  # each with its truth
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`simulate`: a file for each of many simulated participants, and the truth beside it."""
 
-import tempfile
+import os
+import shutil
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -81,21 +82,34 @@ def simulate(
     """
     if taken := min(out.glob("sim[0-9]*"), default=None):
         raise InputError(f"{taken}: exists already. Choose another --out.")
-    with writing_in(out, "--out"):
-        tempfile.TemporaryFile(dir=out).close()
     rng = np.random.default_rng([seed, *protocol.name.encode()])
     seeds = rng.integers(2**62, size=participants).tolist()
     digits = max(len(str(participants)), 2)
     members = [Member(f"sim{number:0{digits}}", own) for number, own in enumerate(seeds, 1)]
     trials = schedule(protocol, seed)
-    work: Callable[[Member], Path] = partial(_table, protocol, crowd, out.absolute())
+    work: Callable[[Path, Member], Path] = partial(_table, protocol, crowd)
     each_s = TABLE_S_PER_TRIAL * len(trials)
     if rig:
-        work = partial(_recording, protocol, rig, crowd, out.absolute())
+        work = partial(_recording, protocol, rig, crowd)
         each_s = sum(map(duration_s, trials)) / VIRTUAL_SPEED
-    return [
-        out / path.name for path in workers.each(work, members, "Simulating", each_s * participants)
-    ]
+    drafts = out.absolute() / f".unfinished-{os.getpid()}"
+    with writing_in(out, "--out"):
+        drafts.mkdir()
+    try:
+        whole = partial(_whole, work, drafts)
+        names = workers.each(whole, members, "Simulating", each_s * participants)
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)
+    return [out / name for name in names]
+
+
+def _whole(work: Callable[[Path, Member], Path], drafts: Path, member: Member) -> str:
+    """The files appear only when done. Cut short, they would pass for one who stopped early."""
+    (own := drafts / member.name).mkdir()
+    name = work(own, member).name
+    for path in list(own.iterdir()):
+        path.rename(drafts.parent / path.name)
+    return name
 
 
 def _table(protocol: Protocol, crowd: People, out: Path, member: Member) -> Path:
@@ -123,7 +137,6 @@ def _recording(protocol: Protocol, rig: Rig, crowd: People, out: Path, member: M
     plan = Plan(protocol, own, trials, member.seed, out, member.name, mind, stream=None, fast=True)
     if (summary := run_session(plan))["stop_reason"] != "completed":
         if summary["stop_reason"] == "interrupted":
-            plan.recording.unlink()  # it would pass for a participant who stopped early
             raise KeyboardInterrupt
-        raise DeviceError(f"{plan.recording}: ended early. {summary['explanation']}")
+        raise DeviceError(f"{member.name}: ended early. {summary['explanation']}")
     return plan.recording
