@@ -31,7 +31,8 @@ def writing(place: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = "It is a file" if isinstance(error, FileExistsError) else error.strerror or error
+        is_taken = isinstance(error, FileExistsError)
+        cause = f"{error.filename} is a file" if is_taken else error.strerror or error
         raise InputError(f"{place}: cannot write there. {cause}. Choose another place.") from error
 
 

@@ -10,8 +10,8 @@ from ...estimators.adaptation.tracker import Observation
 from ...estimators.reach import MIN_SPEED_M_S
 from ..stream.messages import Message
 from .names import BELIEFS, MODELS, PREDICTED
+from .observation import added_by_cursor_m, observation
 from .progress import Progress
-from .trial_row import added_by_cursor_m, observation
 
 
 class Adapting:

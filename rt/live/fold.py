@@ -12,7 +12,7 @@ from ...config.struct import Rows
 from ...estimators import reach
 from ...estimators.line import Line
 from ..servo.records import Limit, Phase
-from ..stream.messages import Message
+from ..stream.messages import Message, has_reaches
 from . import adapting, perceiving
 from .trial_row import trial_row
 
@@ -31,8 +31,9 @@ class Fold:
         # A recording that names no scatter was made with none.
         assumed = Assumptions(**{"scatter": 0.0} | session["protocol"]["estimators"])
         self._session = {name: session[name] for name in ("participant", "source")}
-        has_reaches = session["protocol"]["steps"]
-        self._estimators = adapting.Adapting(assumed) if has_reaches else perceiving.Perceiving()
+        self._estimators = (
+            adapting.Adapting(assumed) if has_reaches(session) else perceiving.Perceiving()
+        )
         self._judgement: Message = {}
         self._path_m: list[tuple[float, float]] = []
         self._ticks_a_point = session["rig"]["rate_hz"] // PATH_HZ

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...config.struct import Rows
 from ..stream.columns import JUDGEMENT_COLUMNS, SAMPLE_COLUMNS, TRIAL_COLUMNS
-from ..stream.messages import Message
+from ..stream.messages import Message, has_reaches
 from .layout import column_of
 from .parts import open_parts, study_labels, trial_rows
 from .reader import Recording
@@ -54,10 +54,8 @@ def load_trials(path: Path | str) -> pd.DataFrame:
 def trial_table(parts: Sequence[Recording]) -> pd.DataFrame:
     """Practice is left out."""
     rows = [row for row in trial_rows(parts) if row["trial"] > 0]
-    has_reaches = parts[-1].session["protocol"]["steps"]
-    kinds = {
-        n: kind for n, kind in TRIAL_TYPES.items() if not has_reaches or n not in JUDGEMENT_COLUMNS
-    }
+    unused = JUDGEMENT_COLUMNS if has_reaches(parts[-1].session) else ()
+    kinds = {name: kind for name, kind in TRIAL_TYPES.items() if name not in unused}
     table = pd.DataFrame(
         {name: pd.array([r.get(name) for r in rows], kind) for name, kind in kinds.items()}  # type: ignore[call-overload]
     )

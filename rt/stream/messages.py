@@ -22,6 +22,16 @@ def result_key(result: Message) -> ResultKey:
     return result["trial"], result["attempt"], result.get("model")
 
 
+def has_reaches(session: Message) -> bool:
+    """Otherwise it is a session of perception tasks."""
+    return bool(session["protocol"]["steps"])
+
+
+def has_fingertip(session: Message) -> bool:
+    """Only a protocol whose one step is the reach does without."""
+    return len(session["protocol"]["steps"]) != 1
+
+
 def is_notable(event: Message) -> bool:
     """Whether somebody who joins late should still hear of it."""
     is_told = event.get("action") == "note" or event.get("met", False)

@@ -1,6 +1,7 @@
 """What earlier versions stored must open in this one. Never make these files again.
 
 format-1.mcap is two simulated trials: a curl field and a channel, each with a visual localisation.
+live-bank.mcap is one simulated trial of `demo`, whose beliefs come from a bank of trackers.
 """
 
 import shutil
@@ -21,6 +22,12 @@ def test_format_1_has_the_values_that_it_was_stored_with():
     assert trials.participant.tolist() == ["007", "007"]
     assert trials.r_y_m.tolist() == [-0.0026022011741980954, -0.003028467136385883]
     assert trials.adaptation_index[1] == 0.17528657508359335
+
+
+def test_the_beliefs_of_a_bank_verify():
+    """A change to the bank's constants must leave recordings that were made before it theirs."""
+    done = here("replay", KEPT / "live-bank.mcap", "--verify")
+    assert done.returncode == 0, done.stdout
 
 
 @pytest.mark.parametrize("number", range(1, FORMAT + 1))

@@ -8,7 +8,7 @@ from harness import wait_for
 from reachloop.rt.recording.writer import Recorder
 from reachloop.rt.session.outlet import Outlet
 from reachloop.rt.stream.sockets import Publisher
-from reachloop.tools.dashboard.feeds import Live
+from reachloop.tools.dashboard.live import Live
 
 STAMPS = ("version", "session", "seq", "t_ns")
 

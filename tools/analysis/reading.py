@@ -17,7 +17,7 @@ from ...config.units import METRES
 from ...rt.recording.parts import open_parts, study_labels, trial_rows
 from ...rt.recording.reader import Recording, is_recording
 from ...rt.stream.columns import JUDGEMENT_COLUMNS, TRIAL_COLUMNS
-from ...rt.stream.messages import Message
+from ...rt.stream.messages import Message, has_reaches
 
 LABELS = ("participant", "group", "protocol", "source", "block", "before", "after", "tail")
 SYNONYMS = {"subject": "participant", "localization_deg": "localisation_deg"}
@@ -107,7 +107,7 @@ def read_files(files: Files, layout: Layout, dialect: Dialect = OURS) -> list[Se
 def holds_judgements(files: Files, dialect: Dialect) -> bool:
     """Rather than reaches, by the first of the files."""
     if is_recording(path := next(_paths(files))):
-        return not Recording(path).session["protocol"]["steps"]
+        return not has_reaches(Recording(path).session)
     names = {*find_header(path, [*OF_JUDGEMENTS, *OF_REACHES], MAX_BYTES).names, *dialect.columns}
     return bool(
         names & {"stimulus_1_m"} or (names & {*OF_JUDGEMENTS} and not names & {*OF_REACHES})

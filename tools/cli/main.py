@@ -15,7 +15,7 @@ from .status import Status
 
 def main() -> None:
     interrupts.install()
-    progress.is_shown = True
+    progress.is_shown = sys.stderr is not None  # else its descriptor may become a file's
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are tiny; idle threads spin
     for stream in ("stdout", "stderr"):
         if getattr(sys, stream) is None:  # closed by the shell

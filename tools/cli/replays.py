@@ -16,6 +16,7 @@ from ...rt.replay.from_recording import from_recording
 from ...rt.replay.from_table import from_table
 from ...rt.replay.reaches import Played, Playlist
 from ...rt.replay.tracks import COLUMNS, Form
+from ...rt.stream.messages import has_reaches
 from .options import chosen_seed, pairs
 from .sessions import Options, checked_rig, participant_id, run_plan
 from .status import Status
@@ -35,7 +36,7 @@ def replay_file(file: Path, choice: Choice, options: Options) -> Status:
         raise InputError("--fast is as fast as can be. Give either that or --speed.")
     other = load_protocol(choice.protocol) if choice.protocol else None
     parts = open_parts(file) if is_recording(file) or file.suffix == ".mcap" else []
-    if (other and other.tasks) or (parts and not parts[0].session["protocol"]["steps"]):
+    if (other and other.tasks) or (parts and not has_reaches(parts[0].session)):
         raise InputError(f"{file}: perception tasks have no reaches to play. Only --verify works.")
     rig, playlist = _read(file, parts, choice, options)
     reaches = _chosen(file, playlist, choice.from_trial, options.trials)

@@ -17,9 +17,10 @@ def dashboard(
     source: str, host: str, port: int, key_file: Path | None, tls: Path | None, as_json: bool
 ) -> None:
     from ..dashboard.access import Access
-    from ..dashboard.feeds import Feed, Live, Recorded
+    from ..dashboard.live import Live
+    from ..dashboard.recorded import Recorded
 
-    feed: Feed
+    feed: Live | Recorded
     if "://" not in source:
         from ...rt.recording.parts import open_parts
 

@@ -46,7 +46,7 @@ class Beside:
 def main() -> None:
     """It ends when its input does, as when the session is killed."""
     give_way()
-    from .feeds import Live
+    from .live import Live
     from .server import serve
 
     _, descriptor, key_file = sys.argv

@@ -6,9 +6,10 @@ from ...config.conditions import settings
 from ...config.protocol import Protocol
 from ...rt.live.names import BELIEFS, MODELS, PERCEIVED, PERCEPTION, PREDICTED
 from ...rt.servo.explain import PAUSES
-from ...rt.stream.messages import Message, is_notable
+from ...rt.stream.messages import Message, has_reaches, is_notable
 from ..words import BAND_SDS, STATES
 
+HISTORY = ("trial", "belief", "event")  # of which none may be missed
 SIZES = {  # what paths may be coloured by, with its label and scale; the first that is used wins
     "gain_n_s_m": ("gain (N·s/m)", 1),
     "rotation_deg": ("rotation (°)", 1),
@@ -40,7 +41,7 @@ class Board:
         known = [*session.get("prior_trials", []), *session["trials"]]
         used = (k for k in SIZES if any(self._schedule.get(k, ())) or any(row[k] for row in known))
         self._size = next(used, "gain_n_s_m")
-        self._models = MODELS if session["protocol"]["steps"] else (PERCEPTION,)
+        self._models = MODELS if has_reaches(session) else (PERCEPTION,)
         self.points: list[Message] = []  # one for each attempt, once all its results are in
         self._log: list[Message] = []
         self._results: dict[tuple[int, int], dict[str, Message]] = {}
@@ -67,6 +68,15 @@ class Board:
         elif topic == "event" and is_notable(message):
             self._log = [*self._log[1 - MAX_LOG_LINES :], _log_line(message)]
             self._ending = message.get("stop_reason", self._ending)
+
+    def whole(self) -> Message:
+        """For a page that has just connected."""
+        return {
+            "about": self.about(),
+            "rig": self.rig(),
+            "points": self.points,
+            "future": self.future(),
+        }
 
     def about(self) -> Message:
         session = self._session

@@ -7,14 +7,13 @@ import time
 from collections.abc import Awaitable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from bokeh.util.paths import static_path
 from tornado import httpserver, web, websocket
 
 from ...rt.stream.messages import Message
 from .access import Access
-from .feeds import Feed
 from .plots import plots
 
 PAGE = Path(__file__).with_name("page")
@@ -27,6 +26,19 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+
+
+class Feed(Protocol):
+    """Where the page's news come from: a live stream, or a recording."""
+
+    def everything(self) -> Message:
+        """For a page that has just connected."""
+
+    def news(self) -> Message:
+        """What has changed since the last call."""
+
+    def attempt(self, place: int) -> list[list[float]]:
+        """The trace of one of a recording's attempts."""
 
 
 class Guarded(web.RequestHandler):

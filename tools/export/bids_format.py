@@ -11,7 +11,7 @@ import pandas as pd
 from ...devices.fastrak import RATE_HZ as FASTRAK_HZ
 from ...rt.recording import tables
 from ...rt.recording.reader import Recording
-from ...rt.stream.messages import Message
+from ...rt.stream.messages import Message, has_fingertip
 from .contents import write_json
 from .csv_format import as_text, write_numbers
 
@@ -108,7 +108,7 @@ def _write_events(parts: Sequence[Recording], stem: Path) -> None:
 
 
 def _points(session: Message) -> list[str]:
-    return (["fingertip"] if len(session["protocol"]["steps"]) != 1 else []) + ["handle"]
+    return (["fingertip"] if has_fingertip(session) else []) + ["handle"]
 
 
 def _stem(session: Message, point: str) -> str:

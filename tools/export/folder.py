@@ -14,16 +14,16 @@ from ...rt.recording.reader import Recording
 def export(parts: Sequence[Recording], form: str, folder: Path) -> list[Path]:
     """Each format is a module here, with `names`, `write` and the files that a folder may share."""
     module = import_module(f"{__package__}.{form}_format")
-    shared = [name for name in getattr(module, "SHARED", ()) if not (folder / name).exists()]
-    names = [*module.names(parts), *shared]
-    for name in names:
-        if (folder / name).exists():
-            raise InputError(f"{folder / name}: exists already. Choose another --out.")
     with (
         writing_in(folder, "--out"),
         tempfile.TemporaryDirectory(".unfinished", ".", folder) as draft,
         ExitStack() as undo,
     ):
+        shared = [name for name in getattr(module, "SHARED", ()) if not (folder / name).exists()]
+        names = [*module.names(parts), *shared]
+        for name in names:
+            if (folder / name).exists():
+                raise InputError(f"{folder / name}: exists already. Choose another --out.")
         module.write(parts, Path(draft))
         for name in names:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

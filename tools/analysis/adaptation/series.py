@@ -11,7 +11,8 @@ from ....config.conditions import DEFAULT_DISTANCE_M, SIZES, Perturbation
 from ....estimators.adaptation.series import PROPRIO, VISUAL, Series
 from ....estimators.adaptation.tracker import MEASURES, Observation
 from ....estimators.reach import MIN_SPEED_M_S
-from ....rt.live.trial_row import observation, planned_columns
+from ....rt.live.observation import observation
+from ....rt.live.trial_row import planned_columns
 from ....rt.stream.messages import Message
 from ..reading import OURS, Dialect, Files, Layout, Session, read_files
 from ..sample import as_sample, require_each_person_once

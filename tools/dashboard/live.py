@@ -1,48 +1,23 @@
-"""Where the page's news come from: a live stream, or a recording."""
+"""The page's news, from a session's stream."""
 
 import math
 import time
 import warnings
-from collections.abc import Sequence
-from typing import Protocol
 
 import msgpack
-import numpy as np
 import zmq
 
-from ...rt.recording.reader import Recording
 from ...rt.stream.keys import Keys
 from ...rt.stream.messages import VERSION, Message
 from ...rt.stream.sockets import has_message, subscribe
-from .board import Board
+from .board import HISTORY, Board
 from .trace import COLUMNS, TRACE_HZ, trace
 
 TOPICS = ("session", "kinematics", "trial", "belief", "event", "scene", "health")
-HISTORY = ("trial", "belief", "event")  # of which none may be missed
 RECENT_S = 10
 DRAIN_S, ASK_AGAIN_S = 0.03, 1.0
 FOREIGN = "The stream has messages that this version of reachloop cannot read"
 CLOCK_DRIFT = 1e-4  # between the session's machine and this one
-
-
-class Feed(Protocol):
-    def everything(self) -> Message:
-        """For a page that has just connected."""
-
-    def news(self) -> Message:
-        """What has changed since the last call."""
-
-    def attempt(self, place: int) -> list[list[float]]:
-        """The trace of one of a recording's attempts."""
-
-
-def _whole(board: Board) -> Message:
-    return {
-        "about": board.about(),
-        "rig": board.rig(),
-        "points": board.points,
-        "future": board.future(),
-    }
 
 
 class Live:
@@ -60,7 +35,7 @@ class Live:
         self._arrived_s = self._least_lag_s = self._lag_s = math.inf
 
     def everything(self) -> Message:
-        known = _whole(self._board) if self._board else {"about": None, "points": [], "future": []}
+        known = self._board.whole() if self._board else {"about": None, "points": [], "future": []}
         return {"restart": "live", "trace": self._recent} | known | self._age()
 
     def news(self) -> Message:
@@ -149,41 +124,3 @@ class Live:
         self._lag_s = lag_s - self._least_lag_s
         if self._session["virtual_time"]:  # its clock tells nothing, and ours how long we dozed
             self._lag_s = self._arrived_s - self._caught_up_s
-
-
-class Recorded:
-    def __init__(self, parts: Sequence[Recording]) -> None:
-        self._traces: dict[tuple[int, int], np.ndarray] = {}
-        self._board = Board(parts[-1].session)
-        for part in parts:
-            self._read(part, is_last=part is parts[-1])
-        self.shortfalls = [part.shortfall for part in parts if part.shortfall]
-
-    def everything(self) -> Message:
-        return {"restart": "recording", "trace": [], "shortfalls": self.shortfalls} | _whole(
-            self._board
-        )
-
-    def news(self) -> Message:
-        return {}
-
-    def attempt(self, place: int) -> list[list[float]]:
-        keys = [
-            (point["trial"], point["attempt"]) for point in self._board.points[place : place + 1]
-        ]
-        return [row for key in keys if key in self._traces for row in self._traces[key].tolist()]
-
-    def _read(self, part: Recording, is_last: bool) -> None:
-        """The last part carries the results and notes of the others."""
-        words = np.array(part.session["words"]["phase"])
-        key = None
-        for topic, message in part.batched(*HISTORY, "health"):
-            if topic == "kinematics" and key:
-                ticks = message["rows"]
-                samples = {name: ticks[name] for name in COLUMNS} | {"phase": words[ticks["phase"]]}
-                rows = trace(samples, part.session["rig"]["rate_hz"])
-                self._traces[key] = np.concatenate([self._traces.get(key, rows[:0]), rows])
-            elif topic == "event" and message["kind"] in ("trial_start", "trial_end"):
-                key = (message["trial"], message["attempt"]) if "attempt" in message else None
-            if is_last:
-                self._board.hear(topic, message)
