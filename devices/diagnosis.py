@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from .scheduling import SERVO_PRIORITY, Scheduling, become_real_time
+from .scheduling import SERVO_PRIORITY, WAKE_LIMIT, Scheduling, become_real_time
 
 LIMITS = "in a file in /etc/security/limits.d, and log in again."
+WAKE_RULE = f'KERNEL=="{WAKE_LIMIT.name}", GROUP="dialout", MODE="0660"'
 
 
 def findings(ports: Sequence[str] = ()) -> list[str]:
     with ThreadPoolExecutor(1) as trial:  # a thread to throw away, with whatever it is granted
         granted = trial.submit(become_real_time, SERVO_PRIORITY, None).result()
-    return [*_of_scheduling(granted), *_of_governors(Path("/sys")), *_of_ports(Path("/sys"), ports)]
+    sysfs = Path("/sys")
+    return [*_of_scheduling(granted), *_of_sleep(), *_of_governors(sysfs), *_of_ports(sysfs, ports)]
 
 
 def _of_scheduling(granted: Scheduling) -> Iterator[str]:
@@ -26,6 +28,14 @@ def _of_scheduling(granted: Scheduling) -> Iterator[str]:
         yield (
             "The servo's memory is not locked, so a shortage of memory can stall it. "
             f"Put 'YOUR_USER - memlock unlimited' {LIMITS}"
+        )
+
+
+def _of_sleep() -> Iterator[str]:
+    if WAKE_LIMIT.exists() and not os.access(WAKE_LIMIT, os.R_OK | os.W_OK):
+        yield (
+            f"Idle cores may sleep, and then wake the servo late. Put '{WAKE_RULE}' in a .rules "
+            "file in /etc/udev/rules.d, join that group, and restart."
         )
 
 

@@ -3,12 +3,17 @@
 import ctypes
 import os
 import signal
+import struct
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 SERVO_PRIORITY, NICENESS = 80, 10
 MCL_CURRENT, MCL_ONFAULT = 1, 4
 PR_SET_PDEATHSIG, PR_SET_TIMERSLACK = 1, 29
+WAKE_LIMIT = Path("/dev/cpu_dma_latency")  # takes microseconds, which hold while it is open
 
 
 class Scheduling(NamedTuple):
@@ -38,6 +43,16 @@ def become_real_time(priority: int, core: int | None) -> Scheduling:
     if core is not None:
         os.sched_setaffinity(0, {core})
     return Scheduling(True, locked, core)
+
+
+@contextmanager
+def cores_awake() -> Iterator[None]:
+    """Keep idle cores from sleeping, if we may. Waking one can take longer than the servo spins."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            request = stack.enter_context(WAKE_LIMIT.open("r+b", buffering=0))
+            request.write(struct.pack("i", 0))
+        yield
 
 
 def give_way() -> None:

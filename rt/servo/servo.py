@@ -13,7 +13,13 @@ from ...config.struct import Rows
 from ...devices import system
 from ...devices.interfaces import Clock, Robot
 from ...devices.linkage import Geometry
-from ...devices.scheduling import SERVO_PRIORITY, Scheduling, become_real_time, spare_core
+from ...devices.scheduling import (
+    SERVO_PRIORITY,
+    Scheduling,
+    become_real_time,
+    cores_awake,
+    spare_core,
+)
 from .loop import Loop, idle, run
 from .records import TICK_COLUMNS, Command, Tick
 
@@ -66,6 +72,7 @@ class Servo:
         self._thread.start()
         return granted.result()
 
+    @cores_awake()
     def _serve(self, granted: Future[Scheduling]) -> None:
         try:
             scheduling = become_real_time(SERVO_PRIORITY, spare_core())

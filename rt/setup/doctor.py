@@ -10,7 +10,7 @@ from ...config.stability import is_stable
 from ...config.struct import Floats
 from ...devices.diagnosis import findings
 from ...devices.fastrak import Fastrak
-from ...devices.scheduling import SERVO_PRIORITY, become_real_time, spare_core
+from ...devices.scheduling import SERVO_PRIORITY, become_real_time, cores_awake, spare_core
 from ..servo import probe
 from ..servo.pace import Pace
 from ..servo.records import Tick
@@ -67,6 +67,7 @@ def recommend_hz(report: Message, rig: Rig) -> int | None:
     )
 
 
+@cores_awake()
 def _measure(connection: Connection, pace: Pace, seconds: float) -> Message:
     clock = connection.clock
     robot = connection.robot

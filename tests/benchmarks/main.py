@@ -10,6 +10,8 @@ import platform
 import re
 import sys
 import tempfile
+import textwrap
+import traceback
 from pathlib import Path
 
 import accuracy
@@ -20,6 +22,7 @@ import examples
 import fitting
 import inference
 import perception
+import psutil
 import real_time
 import recordings
 import safety
@@ -28,6 +31,7 @@ import work
 from rows import Row
 
 PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
+NOTABLE_STEAL = 0.005
 INTRODUCTION = """# Performance
 
 `./dev bench` prints this page, in about 80 minutes, and `./dev bench NAME` one part of it. With
@@ -94,13 +98,27 @@ def main():
 def _section(name, options):
     title, benchmark = BENCHMARKS[name]
     yield f"\n## {title}\n"
-    yield f"`./dev bench {name}`. {inspect.getdoc(benchmark).format_map(vars(options))}\n"
+    method = f"`./dev bench {name}`. {inspect.getdoc(benchmark).format_map(vars(options))}"
+    for paragraph in method.split("\n\n"):
+        yield textwrap.fill(paragraph, 100, break_long_words=False, break_on_hyphens=False) + "\n"
     yield "| what | measured | target |\n|---|---|---|"
+    before = psutil.cpu_times()
+    for what, measured, target, met in _rows(benchmark, options):
+        yield f"| {what} | {measured} | {target}{'' if met else ' **MISSED**'} |"
+    after = psutil.cpu_times()
+    if (stolen := (after.steal - before.steal) / (sum(after) - sum(before))) >= NOTABLE_STEAL:
+        yield f"\nMeanwhile the machine's host withheld {stolen:.1%} of the processors' time."
+
+
+def _rows(benchmark, options):
+    """One that fails does not cost the others."""
     with tempfile.TemporaryDirectory() as folder:
         options.out = Path(folder)
-        for row in benchmark(options):
-            what, measured, target, met = Row(*row)
-            yield f"| {what} | {measured} | {target}{'' if met else ' **MISSED**'} |"
+        try:
+            yield from (Row(*row) for row in benchmark(options))
+        except Exception as error:
+            traceback.print_exc()
+            yield Row("the benchmark itself", type(error).__name__, "runs to its end", met=False)
 
 
 def _replace(name, section, introduction):

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgpack
 import numpy as np
 import zmq
+from reachloop.devices.scheduling import cores_awake
 
 PERIOD_NS = 1_000_000
 CHANNELS = 18  # as many as our `kinematics` has columns
@@ -105,9 +106,9 @@ def zeromq_outlet(seconds):
 
 
 def _ticks(seconds):
-    start_ns = time.monotonic_ns()
-    deadline_ns = start_ns + PERIOD_NS
-    while deadline_ns < start_ns + seconds * 10**9:
+    """As many as are due in that time, however many are missed, since a reader counts on them."""
+    deadline_ns = time.monotonic_ns() + PERIOD_NS
+    for _ in range(seconds * 10**9 // PERIOD_NS):
         time.sleep(max(0, deadline_ns - time.monotonic_ns()) / 1e9)
         late_ns = time.monotonic_ns() - deadline_ns
         yield late_ns
@@ -117,6 +118,7 @@ def _ticks(seconds):
 if __name__ == "__main__":
     name, seconds = sys.argv[1], int(sys.argv[2])
     before = os.times()
-    p50, p99, p999 = np.percentile(globals()[name](seconds), [50, 99, 99.9])
+    with cores_awake():
+        p50, p99, p999 = np.percentile(globals()[name](seconds), [50, 99, 99.9])
     cpu = (sum(os.times()[:4]) - sum(before[:4])) / seconds
     print(json.dumps({"p50": p50, "p99": p99, "p999": p999, "cpu": cpu}))

@@ -22,7 +22,8 @@ def timing(options):
     turns. Ours is a whole `run haith2008`, with the recording, the emulator and the estimators, and
     its CPU use counts all three processes. cyclictest (C) has the servo's priority and core. The
     Python loop sleeps and publishes, at ordinary priority. The servo is on time because it wakes
-    100 µs early and spins, which costs up to a tenth of a core.
+    100 µs early and spins, which costs up to a tenth of a core. Idle cores are kept awake for all
+    alike, which the CPU use does not count.
 
     pylsl is quicker than our stream, and no sender could make ZeroMQ twice as quick as it: see the
     row with nothing of ours. Our figure also holds the tick's own work, waking the session's

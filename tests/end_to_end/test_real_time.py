@@ -11,6 +11,7 @@ import msgpack
 import psutil
 import pytest
 from harness import ANY_PORT, LOW_RATE, REACHLOOP, UNPRIVILEGED, Result, command_result, wait_for
+from reachloop.devices.scheduling import WAKE_LIMIT
 from reachloop.rt.recording.reader import Recording
 from reachloop.rt.replay.verify import verify
 from running import Running
@@ -171,3 +172,12 @@ def test_human_reaches_replay_in_real_time(real_reaches, patient_rig, tmp_path):
     )
     assert result.samples().groupby("trial").y_m.max()[1:].between(0.09, 0.12).all()
     assert result.samples().field_x_n.min() < -10
+
+
+@pytest.mark.skipif(not os.access(WAKE_LIMIT, os.W_OK), reason=f"needs to write to {WAKE_LIMIT}")
+def test_idle_cores_are_kept_awake_while_the_servo_runs(start):
+    running = start()
+    running.until("kinematics")
+    held = {path.resolve() for path in Path(f"/proc/{running.process.pid}/fd").iterdir()}
+    with WAKE_LIMIT.open("rb", buffering=0) as kernel:
+        assert WAKE_LIMIT in held and kernel.read(4) == bytes(4)
