@@ -60,7 +60,8 @@ def test_a_late_viewer_sees_it_all_through_a_reload_a_crash_and_the_next_session
             for _ in ("joining", "reloading"):
                 viewer.until("body.live")
                 assert viewer.plotted("learning")["trial"][:2] == [1, 2]
-                assert max(viewer.plotted("paths")["path_y"][0]) > 50
+                path_mm = 1000 * np.array(running.heard["trial"][-1]["path_y_m"])
+                assert viewer.plotted("paths")["path_y"][1] == pytest.approx(path_mm, abs=0.1)
                 assert viewer.text("#participant") == f"participant {MARKUP}"
                 assert viewer.text("#source") == "Simulated data"
                 viewer.page.reload()

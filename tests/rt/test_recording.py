@@ -267,7 +267,7 @@ def test_the_recorders_memory_does_not_grow_with_its_chunks(tmp_path):
         for seq in range(500):  # each trial starts a chunk
             recorder.write("trial", {"t_ns": seq, "seq": seq})
         recorder.wait_until_written()
-        held.append(sum(isinstance(thing, ChunkIndex) for thing in gc.get_objects()))
+        held.append(sum(type(thing) is ChunkIndex for thing in gc.get_objects()))
     recorder.close()
     assert held[1] <= held[0]
     with recorder.path.open("rb") as file:

@@ -18,6 +18,7 @@ class Running:
     def __init__(self, folder, arguments, wrapper=(), **how):
         self.folder, self.endpoint = folder, f"ipc://@{folder}"[:90]
         options = ["--json", "--out", folder, "--stream", self.endpoint]
+        options += [] if {"--seed", "--resume"} & set(arguments) else ["--seed", 1]
         self.process = psutil.Popen(
             [*wrapper, REACHLOOP, "run", *map(str, [*arguments, *options])],
             **{"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -2,7 +2,7 @@
 "use strict";
 
 const STALE_S = 2, WINDOW_S = 8, RETRY_MS = 1000, MAX_PATHS = 400, MISSED_SHARE = 0.001;
-const CLOCK_DRIFT = 1e-4, MARGIN_MM = 15, STRONG_NATS = 3;
+const CLOCK_DRIFT = 1e-4, MARGIN_MM = 15, STRONG_NATS = 3, BEHIND_S = 0.5;
 
 const element = (id) => document.getElementById(id);
 const model = (name) => models[name] ??= Bokeh.documents[0].get_model_by_name(name);
@@ -13,7 +13,7 @@ const now_s = () => performance.now() / 1000;
 
 const models = {};
 const shown = { mode: null, points: [], future: [], trace: [], rig: null, shortfalls: [] };
-const clock = { sampled_s: null, least_lag_s: Infinity, heard_s: 0, is_connected: false };
+const clock = { sampled_s: null, least_lag_s: Infinity, heard_s: 0, drawn_s: 0, is_connected: false };
 
 function write(id, text) {
   if (element(id).textContent !== text) element(id).textContent = text;
@@ -37,7 +37,7 @@ function connect() {
 }
 
 function take(news) {
-  noteAge(news);
+  const queued_s = noteAge(news);
   if (news.restart && (news.about || !shown.rig)) restart(news);
   if (news.rig) shown.rig = news.rig;
   if (news.points && (news.about || !news.restart)) {
@@ -53,7 +53,10 @@ function take(news) {
   if (news.trace.length || news.about) {
     const trace = shown.trace.concat(news.trace.map(sample)), last_s = trace.at(-1)?.t_s ?? 0;
     shown.trace = trace.filter((each) => each.t_s > last_s - WINDOW_S);
+    // A slow browser that drew every step of its backlog would never catch up.
+    if (queued_s > BEHIND_S && now_s() < clock.drawn_s + BEHIND_S && !news.about) return;
     drawHand(shown.trace, last_s, -WINDOW_S, 0);
+    clock.drawn_s = now_s();
   }
 }
 
@@ -86,6 +89,7 @@ function noteAge({ sent_s, age_s }) {
   clock.least_lag_s = Math.min(clock.least_lag_s + CLOCK_DRIFT * (now_s() - clock.heard_s), lag_s);
   clock.heard_s = now_s();
   if (age_s != null) clock.sampled_s = now_s() - (lag_s - clock.least_lag_s) - age_s;
+  return lag_s - clock.least_lag_s;
 }
 
 function drawAge() {
