@@ -33,7 +33,8 @@ class History(Struct):
     age_s: float  # of the newest reading
     sampled_s: float
     earliest_s: float  # at which it can have been sampled
-    awaited_s: float  # when the oldest request with no answer was sent
+    awaited_s: float  # the oldest request with no answer was sent no earlier
+    ticked_s: float  # the tick before
     x_m: float
     y_m: float
     speed_m_s: float
@@ -45,7 +46,9 @@ class History(Struct):
 @jit
 def remember(history: History, reading: Input, pose: Pose, out: Output, settings: Settings) -> None:
     if not history.unanswered:
-        history.awaited_s = reading.asked_s
+        # `asked_s` is read after the sending, and a stall can come between the two.
+        history.awaited_s = min(reading.asked_s, history.ticked_s)
+    history.ticked_s = reading.t_s
     if reading.fresh:
         span_s = reading.t_s - history.earliest_s
         explained_m = (history.speed_m_s + MAX_ACCELERATION_M_S2 * span_s / 2) * span_s

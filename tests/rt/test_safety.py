@@ -68,6 +68,13 @@ def test_a_late_reply_of_uncertain_age_does_not_jolt_the_hand():
     assert (play(ticks, reach()).fx_n - play(readings(HOLD, OUT), reach()).fx_n).abs().max() < 0.05
 
 
+def test_a_stall_just_after_sending_is_no_jump_of_the_encoder():
+    ticks = np.delete(readings(HOLD, OUT), np.s_[PEAK + 1 : PEAK + 10])
+    ticks["asked_s"][PEAK] += 0.0089
+    ticks["t_s"][PEAK] += 0.009
+    assert set(play(ticks, reach()).fault) == {"none"}
+
+
 def test_lost_readings_stop_after_a_quarter_of_a_second():
     ticks = readings(HOLD, OUT)
     ticks["fresh"][700:1000] = False
