@@ -15,6 +15,8 @@ import zmq
 from harness import REACHLOOP, Result
 
 STREAM = "tcp://127.0.0.1:5599"
+STALLS = "sessions that the drives' watchdog ended, and that were run again"
+MOST_STALLS = 3
 
 
 def timing(options):
@@ -35,6 +37,7 @@ def timing(options):
         for peer in list(runs)[1:]:
             command = [sys.executable, Path(__file__).with_name("peers.py"), peer, options.seconds]
             runs[peer].append(json.loads(subprocess.check_output(list(map(str, command)))))
+    stalls = sum(run["stalls"] for run in runs["ours"])
     ours, c, python, lsl, bare = (pd.DataFrame(figures).median() for figures in runs.values())
 
     def lateness(run):
@@ -59,6 +62,7 @@ def timing(options):
     )
     what = "end of a trial to its belief at a subscriber (median)"
     yield what, f"{ours.belief_us / 1000:.2f} ms", "≤ 2 ms", ours.belief_us <= 2000
+    yield STALLS, f"{stalls} of {stalls + options.runs}", "none", not stalls
 
 
 def rates(options):
@@ -74,9 +78,11 @@ def rates(options):
         target = "< 0.1%" if rate_hz == 8000 else ""
         what = f"missed ticks at {rate_hz // 1000} kHz"
         yield what, measured, target, not target or run.missed < 0.001
+        if stalls := sum(run["stalls"] for run in runs):
+            yield f"… {STALLS}", f"{stalls} of {stalls + options.runs}", "none", False
 
 
-def _session(options, seconds, *arguments, listen=False):
+def _session(options, seconds, *arguments, listen=False, stalls=0):
     """Run haith2008 for this long. Returns its figures."""
     command = [REACHLOOP, "run", "haith2008", "--json", "--out", options.out, "--stream", STREAM]
     subscriber = zmq.Context.instance().socket(zmq.SUB)
@@ -101,11 +107,13 @@ def _session(options, seconds, *arguments, listen=False):
     session.send_signal(signal.SIGINT)
     result = Result(json.loads(session.communicate()[0]))
     subscriber.close()
+    if "watchdog" in (result.summary.get("explanation") or "") and stalls < MOST_STALLS:
+        return _session(options, seconds, *arguments, listen=listen, stalls=stalls + 1)
     assert result.summary["stop_reason"] in ("completed", "interrupted"), result.summary
     ticks = result.recording.ticks()
     result.path.unlink()
     p50, p99, p999 = np.percentile(ticks["late_us"], [50, 99, 99.9])
-    figures = {"p50": p50, "p99": p99, "p999": p999, "cpu": cpu}
+    figures = {"p50": p50, "p99": p99, "p999": p999, "cpu": cpu, "stalls": stalls}
     figures["missed"] = ticks["missed"].sum() / len(ticks)
     if listen:
         stream_us = np.percentile(delays_us[b"kinematics"], [50, 99])

@@ -11,12 +11,19 @@ from dashboard import viewers
 from desktop import Desktop
 from hogs import CPU, DISK, hogs
 from peers import cyclictest
-from rows import Row
+from reachloop.config.rig import Drives
+from rows import Row, duration
 from running import Running
 from viewer import dashboard
 
 MINUTES = 10
 FLAT_MB, MOST_MB = 3, 400
+RIG = """
+screen.full_screen = true
+drives.watchdog_s = 5
+limits.lost_after_s = 5
+[emulator]
+"""
 
 
 def soak(options):
@@ -26,8 +33,10 @@ def soak(options):
 
     cyclictest then runs for {seconds} s beside the same programs, and shows how late this machine
     lets any real-time thread wake while its disk is busy. A stall of over 10 ms pauses the trial.
+    The watchdog is set to 5 s here, so that the soak goes on and counts the stalls that would end a
+    real session.
     """
-    (rig := options.out / "rig.toml").write_text("[screen]\nfull_screen = true\n[emulator]")
+    (rig := options.out / "rig.toml").write_text(RIG)
     with (
         closing(Desktop(options.out, (1920, 1080))) as desktop,
         closing(Running(options.out, ["haith2008", "--rig", rig], env=desktop.env)) as running,
@@ -58,6 +67,12 @@ def soak(options):
     yield Row("… cyclictest", _spread(floor_us))
     missed = summary["missed_ticks"]
     yield Row("missed ticks", f"{missed}, or {missed / len(ticks):.3%}")
+    gaps_s = np.diff(ticks["t_s"][ticks["fresh"]])
+    stalls = np.sum(gaps_s > Drives().watchdog_s)
+    measured = f"{stalls}; the longest gap was {duration(gaps_s.max())}"
+    yield Row(
+        "gaps in the readings that outlast the default watchdog", measured, "none", not stalls
+    )
     causes = result.table("trial").pauses.dropna()
     measured = f"{len(causes)} of {summary['trials']}" + "".join(f", `{c}`" for c in set(causes))
     yield Row("trials paused", measured)
@@ -78,6 +93,7 @@ def _listen(running, seconds):
     """The numbers of the ticks that reach a subscriber."""
     ticks, until_s = [], time.monotonic() + seconds
     while time.monotonic() < until_s:
+        assert running.subscriber.poll(10_000), running.process.communicate(timeout=1)
         topic, packed = running.subscriber.recv_multipart()
         if topic == b"kinematics":
             ticks += msgpack.unpackb(packed)["tick"]
