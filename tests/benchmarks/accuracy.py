@@ -57,10 +57,12 @@ def real_reaches(options):
     """The 90 reaches of participant 1 of the no-delay group of Avraham et al. (2017). The ideal is
     the gain times the velocity of an unsmoothed spline through the samples, at each tick on the way
     out. The target is for all reaches pooled. Single ones exceed it, because the spline follows the
-    sensor's noise from sample to sample, and the filter does not.
+    sensor's noise from sample to sample, and the filter does not. In real time the watchdog is set
+    to 5 s, so that a stall of the machine does not end the run.
     """
+    (rig := options.out / "rig.toml").write_text("drives.watchdog_s = 5\n[emulator]")
     table = pd.read_csv(REAL_REACHES)
-    for time, fast in (("virtual", ["--fast"]), ("real", [])):
+    for time, fast in (("virtual", ["--fast"]), ("real", ["--rig", rig])):
         result = command_result("replay", REAL_REACHES, "--out", options.out, *fast)
         shares = [errors_n / peak_n for errors_n, peak_n in playback_errors(result, table)]
         pooled, each = rms(np.concatenate(shares)), np.array([rms(share) for share in shares])

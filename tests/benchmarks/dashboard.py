@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import psutil
-from harness import REACHLOOP, changed, simulate
-from reachloop.config.loader import load_protocol
+from harness import REACHLOOP
+from recordings import an_hour
 from running import Running
 from tornado.websocket import websocket_connect
 from viewer import Viewer, chromium, dashboard
@@ -118,8 +118,7 @@ def _stalled_viewer(url):
 
 
 def _an_hour(options, browser):
-    blocks = [{"name": "b", "trials": 452, "field": {"kind": "outward", "gain_n_s_m": 30}}]
-    hour = simulate(options.out, changed(load_protocol("haith2008"), blocks=blocks))
+    hour = an_hour(options.out)
     endpoint, sizes_mb = f"ipc://@{options.out}-hour", []
     command = [
         REACHLOOP,

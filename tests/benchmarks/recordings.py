@@ -107,10 +107,16 @@ def _export(path, form):
     return took_s, size_mb
 
 
+def an_hour(out):
+    """Of `haith2008`'s trials, in virtual time."""
+    blocks = [{"name": "b", "trials": 452, "field": {"kind": "outward", "gain_n_s_m": 30}}]
+    unplanned = {"before": None, "after": None}
+    return simulate(out, changed(load_protocol("haith2008"), blocks=blocks, analysis=unplanned))
+
+
 def _verify(options):
     """An hour of virtual time, stored again in the chunks that real time would give."""
-    blocks = [{"name": "b", "trials": 452, "field": {"kind": "outward", "gain_n_s_m": 30}}]
-    result = simulate(options.out / "virtual", changed(load_protocol("haith2008"), blocks=blocks))
+    result = an_hour(options.out / "virtual")
     recorder, per_flush = Recorder(options.out / "1h" / "verify.mcap"), round(1000 * FLUSH_S)
     others = []
     recorder._closing.set()  # its thread would flush by the wall clock
