@@ -34,7 +34,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 NOTABLE_STEAL = 0.005
 INTRODUCTION = """# Performance
 
-`./dev bench` prints this page, in about 80 minutes, and `./dev bench NAME` one part of it. With
+`./dev bench` prints this page, in about 90 minutes, and `./dev bench NAME` one part of it. With
 `--write` it also replaces those parts here. It needs real-time privileges, the
 [outside data](architecture.md#working-on-it), and Debian's `rt-tests`, `xvfb` and `chromium`.
 
