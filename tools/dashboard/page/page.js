@@ -88,8 +88,9 @@ function noteAge({ sent_s, age_s }) {
   const lag_s = now_s() - sent_s;
   clock.least_lag_s = Math.min(clock.least_lag_s + CLOCK_DRIFT * (now_s() - clock.heard_s), lag_s);
   clock.heard_s = now_s();
-  if (age_s != null) clock.sampled_s = now_s() - (lag_s - clock.least_lag_s) - age_s;
-  return lag_s - clock.least_lag_s;
+  const queued_s = lag_s - clock.least_lag_s;
+  if (age_s != null) clock.sampled_s = now_s() - queued_s - age_s;
+  return queued_s;
 }
 
 function drawAge() {
