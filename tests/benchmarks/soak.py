@@ -33,8 +33,8 @@ def soak(options):
 
     cyclictest then runs for {seconds} s beside the same programs, and shows how late this machine
     lets any real-time thread wake while its disk is busy. A stall of over 10 ms pauses the trial.
-    The watchdog is set to 5 s here, so that the soak goes on and counts the stalls that would end a
-    real session.
+    The watchdog and the limit on lost readings are set to 5 s here, so that the soak goes on and
+    counts the stalls that would end a real session.
     """
     (rig := options.out / "rig.toml").write_text(RIG)
     with (
