@@ -16,10 +16,7 @@ from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 import platformdirs
-from numba.core import event
-from numba.extending import overload_method, register_jitable
 
 from .compiling import progress
 
@@ -40,27 +37,15 @@ COMPILED_PACKAGES = ("config", "devices", "estimators", "rt.servo")
 
 _classes: dict[str, type] = {}
 _methods: dict[str, Callable[..., Any]] = {}  # the first of each name, whose arguments all share
-
-
-class _Reporter(event.Listener):  # type: ignore[misc]
-    def on_start(self, _: object) -> None:
-        progress.start()
-
-    def on_end(self, _: object) -> None:
-        progress.end()
-
-
-event.register("numba:compile", _Reporter())
+_marked: list[tuple[Callable[..., Any], dict[str, Any]]] = []  # of which Numba has yet to hear
 
 
 def jit(function: F) -> F:
-    _require_digested(function)
-    return cast(F, register_jitable(**OPTIONS)(function))
+    return _mark(function, OPTIONS)
 
 
 def inlined(function: F) -> F:
-    _require_digested(function)
-    return cast(F, register_jitable(forceinline=True, **OPTIONS)(function))
+    return _mark(function, OPTIONS | {"forceinline": True})
 
 
 def entry(function: F) -> F:
@@ -71,8 +56,35 @@ def calculation(function: F) -> F:
     return _cached(function, CALCULATING)
 
 
+def _mark(function: F, options: dict[str, Any]) -> F:
+    _require_digested(function)
+    _marked.append((function, options))
+    return function
+
+
+@cache
+def _numba() -> Any:
+    """It is slow to import and to tell of each function, so both wait until there is a need."""
+    import numba
+    from numba.core import event
+
+    class Compiling(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            while _marked:
+                function, options = _marked.pop()
+                numba.extending.register_jitable(**options)(function)
+            progress.start()
+
+        def on_end(self, _: object) -> None:
+            progress.end()
+
+    event.register("numba:compile", Compiling())
+    return numba
+
+
 def _cached(function: F, options: dict[str, Any]) -> F:
     _require_digested(function)
+    numba = _numba()
     theirs = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder())
     try:
@@ -100,7 +112,8 @@ def _overload(name: str, method: Callable[..., Any]) -> None:
     def choose(self: Any, *_: Any) -> Callable[..., Any] | None:
         return getattr(self.instance_class, name, None)
 
-    overload_method(numba.types.BaseNamedTuple, name, jit_options=OPTIONS)(choose)
+    numba = _numba()
+    numba.extending.overload_method(numba.types.BaseNamedTuple, name, jit_options=OPTIONS)(choose)
 
 
 @cache

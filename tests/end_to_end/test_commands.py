@@ -107,10 +107,14 @@ def test_all_compiled_code_also_runs_as_python(tmp_path):
     assert compiled == interpreted and "motor" in compiled
 
 
-def test_help_and_export_do_not_import_the_compiler():
-    program = "import sys, reachloop.tools.cli.commands, reachloop.tools.export.csv_format\n"
-    program += "print('numba' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", program]) == b"False\n"
+def test_help_check_and_export_do_not_import_the_compiler():
+    program = """
+import sys, reachloop.tools.export.csv_format
+from reachloop.tools.cli.commands import app
+app(["check", "haith2008"], standalone_mode=False)
+print("numba" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program]).endswith(b"\nFalse\n")
 
 
 @pytest.mark.parametrize(("redirect", "status"), [(">&-", 0), (">/dev/full", 2), ("x 2>&-", 2)])
