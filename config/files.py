@@ -1,5 +1,6 @@
 """A user's files and folders, with one clear message when they cannot be used."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,3 +43,12 @@ def writing_in(folder: Path, option: str = "") -> Iterator[None]:
     with writing(f"{option} {folder}".strip()):
         folder.mkdir(parents=True, exist_ok=True)
         yield
+
+
+@contextmanager
+def drafting_in(folder: Path, option: str) -> Iterator[Path]:
+    """A hidden place in the folder, from which finished files are moved. The rest is removed."""
+    with writing_in(folder, option):
+        drafts = tempfile.TemporaryDirectory(".unfinished", ".", folder, ignore_cleanup_errors=True)
+    with drafts:
+        yield Path(drafts.name).absolute()

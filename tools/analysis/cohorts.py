@@ -1,7 +1,5 @@
 """`simulate`: a file for each of many simulated participants, and the truth beside it."""
 
-import os
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,7 +10,7 @@ import numpy as np
 
 from ...config.duration import duration_s
 from ...config.errors import DeviceError, InputError
-from ...config.files import writing_in
+from ...config.files import drafting_in
 from ...config.learners import learner_for
 from ...config.protocol import Protocol
 from ...config.rig import Rig
@@ -92,14 +90,9 @@ def simulate(
     if rig:
         work = partial(_recording, protocol, rig, crowd)
         each_s = sum(map(duration_s, trials)) / VIRTUAL_SPEED
-    drafts = out.absolute() / f".unfinished-{os.getpid()}"
-    with writing_in(out, "--out"):
-        drafts.mkdir()
-    try:
+    with drafting_in(out, "--out") as drafts:
         whole = partial(_whole, work, drafts)
         names = workers.each(whole, members, "Simulating", each_s * participants)
-    finally:
-        shutil.rmtree(drafts, ignore_errors=True)
     return [out / name for name in names]
 
 
