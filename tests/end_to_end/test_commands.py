@@ -127,6 +127,23 @@ def test_closed_or_full_output_gives_no_traceback(tmp_path, redirect, status):
     assert b"Traceback" not in done.stderr
 
 
+@pytest.mark.parametrize("redirect", ["2>&-", "<&- 2>&-", "<&- >&- 2>&-"])
+def test_what_a_library_prints_to_a_closed_stream_lands_in_no_file(tmp_path, redirect):
+    program = """
+import os, subprocess
+from reachloop.tools.cli import main
+def print_beside_a_file(_):
+    with open("data", "w"):
+        os.write(1, b"noise"), os.write(2, b"noise")
+        subprocess.run(["sh", "-c", "echo noise && echo noise >&2"], check=True)
+main.run_command = print_beside_a_file
+main.main()
+"""
+    command = ["sh", "-c", f'"$0" -c "$1" {redirect}', sys.executable, program]
+    assert subprocess.run(command, cwd=tmp_path).returncode == 0
+    assert (tmp_path / "data").read_text() == ""
+
+
 def test_a_ctrl_c_whose_exception_was_lost_still_prevents_the_session(tmp_path):
     program = """
 import contextlib, signal, sys

@@ -15,17 +15,23 @@ from .status import Status
 
 def main() -> None:
     interrupts.install()
-    progress.is_shown = sys.stderr is not None  # else its descriptor may become a file's
+    _open_closed_streams()
+    progress.is_shown = True
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are tiny; idle threads spin
-    for stream in ("stdout", "stderr"):
-        if getattr(sys, stream) is None:  # closed by the shell
-            setattr(sys, stream, open(os.devnull, "w"))  # noqa: PTH123, SIM115
     cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="replace", line_buffering=True)
     try:
         run_command(sys.argv[1:])
     finally:  # every line has been flushed, and one that failed must not change the status at exit
         for descriptor in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
+def _open_closed_streams() -> None:
+    """Or the next file opened would take the descriptor, and with it what any library prints."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):  # lowest first
+        if getattr(sys, name) is None:
+            setattr(sys, name, stream := open(os.devnull, mode))  # noqa: PTH123, SIM115
+            os.set_inheritable(stream.fileno(), True)
 
 
 def run_command(arguments: Sequence[str]) -> None:
