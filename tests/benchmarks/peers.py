@@ -1,4 +1,4 @@
-"""The other programs' loops. Each runs as `python peers.py NAME SECONDS` and prints JSON."""
+"""Other programs' loops. `python peers.py NAME SECONDS [PERIOD_NS]` runs one, and prints JSON."""
 
 import json
 import os
@@ -28,12 +28,13 @@ level = -3
 """
 
 
-def cyclictest(seconds):
+def cyclictest(seconds, period_ns=PERIOD_NS):
     """With our servo's priority and core, and locked memory."""
     with tempfile.NamedTemporaryFile() as report:
         core = max(os.sched_getaffinity(0))
-        options = f"-q -m -p 80 -i 1000 -h 100000 -a {core} -D {seconds} --json={report.name}"
-        subprocess.run(["cyclictest", *options.split()], capture_output=True, check=True)
+        options = f"-q -m -p 80 -i {period_ns // 1000} -h 200000 -a {core} -D {seconds}"
+        command = ["cyclictest", *options.split(), f"--json={report.name}"]
+        subprocess.run(command, capture_output=True, check=True)
         histogram = json.load(report)["thread"]["0"]["histogram"]
     return np.repeat([int(us) for us in histogram], list(histogram.values()))
 
@@ -116,9 +117,11 @@ def _ticks(seconds):
 
 
 if __name__ == "__main__":
-    name, seconds = sys.argv[1], int(sys.argv[2])
+    name, seconds, *period_ns = sys.argv[1], *map(int, sys.argv[2:])
     before = os.times()
     with cores_awake():
-        p50, p99, p999 = np.percentile(globals()[name](seconds), [50, 99, 99.9])
+        late_us = np.array(globals()[name](seconds, *period_ns))
+    p50, p99, p999 = np.percentile(late_us, [50, 99, 99.9])
+    missed = np.mean(late_us * 1000 // (period_ns or PERIOD_NS))  # whole periods slept through
     cpu = (sum(os.times()[:4]) - sum(before[:4])) / seconds
-    print(json.dumps({"p50": p50, "p99": p99, "p999": p999, "cpu": cpu}))
+    print(json.dumps({"p50": p50, "p99": p99, "p999": p999, "cpu": cpu, "missed": missed}))

@@ -15,8 +15,8 @@ import zmq
 from harness import REACHLOOP, Result
 
 STREAM = "tcp://127.0.0.1:5599"
-STALLS = "sessions that the drives' watchdog ended, and that were run again"
 MOST_STALLS = 3
+IDLE_PEER = "… by cyclictest, alone, which only sleeps and wakes"
 
 
 def timing(options):
@@ -35,9 +35,7 @@ def timing(options):
     for _ in range(options.runs):
         runs["ours"].append(_session(options, options.seconds, listen=True))
         for peer in list(runs)[1:]:
-            command = [sys.executable, Path(__file__).with_name("peers.py"), peer, options.seconds]
-            runs[peer].append(json.loads(subprocess.check_output(list(map(str, command)))))
-    stalls = sum(run["stalls"] for run in runs["ours"])
+            runs[peer].append(_peer(peer, options.seconds))
     ours, c, python, lsl, bare = (pd.DataFrame(figures).median() for figures in runs.values())
 
     def lateness(run):
@@ -50,6 +48,7 @@ def timing(options):
     yield "… plain Python loop", lateness(python), "", True
     what = "missed ticks at 1 kHz over the pseudo-terminal, estimators running"
     yield what, f"{ours.missed:.3%}", "< 0.1%", ours.missed < 0.001
+    yield IDLE_PEER, f"{c.missed:.3%}", "", True
     what = "tick to a subscriber in another process (median / p99)"
     measured = f"{ours.stream_p50:.0f} / {ours.stream_p99:.0f} µs"
     yield what, measured, "≤ 300 µs", ours.stream_p50 <= 300
@@ -62,12 +61,12 @@ def timing(options):
     )
     what = "end of a trial to its belief at a subscriber (median)"
     yield what, f"{ours.belief_us / 1000:.2f} ms", "≤ 2 ms", ours.belief_us <= 2000
-    yield STALLS, f"{stalls} of {stalls + options.runs}", "none", not stalls
+    yield _stalls(runs["ours"])
 
 
 def rates(options):
     """`haith2008` with the plant in the servo's own process; the median of {runs} runs of {seconds}
-    s.
+    s. cyclictest then runs once, at 8 kHz.
     """
     for rate_hz in (8000, 16000):
         rig = options.out / "rig.toml"
@@ -78,8 +77,21 @@ def rates(options):
         target = "< 0.1%" if rate_hz == 8000 else ""
         what = f"missed ticks at {rate_hz // 1000} kHz"
         yield what, measured, target, not target or run.missed < 0.001
-        if stalls := sum(run["stalls"] for run in runs):
-            yield f"… {STALLS}", f"{stalls} of {stalls + options.runs}", "none", False
+        if target:
+            c = _peer("cyclictest", options.seconds, 10**9 // rate_hz)
+            yield IDLE_PEER, f"{c['missed']:.3%}", "", True
+        yield _stalls(runs)
+
+
+def _peer(*arguments):
+    command = [sys.executable, Path(__file__).with_name("peers.py"), *map(str, arguments)]
+    return json.loads(subprocess.check_output(command))
+
+
+def _stalls(runs):
+    stalls = sum(run["stalls"] for run in runs)
+    what = "sessions that the drives' watchdog ended, and that were run again"
+    return what, f"{stalls} of {stalls + len(runs)}", "none", not stalls
 
 
 def _session(options, seconds, *arguments, listen=False, stalls=0):
