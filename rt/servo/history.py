@@ -45,10 +45,11 @@ class History(Struct):
 
 @jit
 def remember(history: History, reading: Input, pose: Pose, out: Output, settings: Settings) -> None:
-    if not history.unanswered:
-        # `asked_s` is read after the sending, and a stall can come between the two.
-        history.awaited_s = min(reading.asked_s, history.ticked_s)
+    # From the start of the tick that asked, so that a stall anywhere within that tick counts.
+    asked_s = min(reading.asked_s, history.ticked_s)
     history.ticked_s = reading.t_s
+    if not history.unanswered:
+        history.awaited_s = asked_s
     if reading.fresh:
         span_s = reading.t_s - history.earliest_s
         explained_m = (history.speed_m_s + MAX_ACCELERATION_M_S2 * span_s / 2) * span_s
@@ -57,7 +58,7 @@ def remember(history: History, reading: Input, pose: Pose, out: Output, settings
         history.started = True
         history.x_m = pose.x_m
         history.y_m = pose.y_m
-        history.sampled_s = reading.asked_s
+        history.sampled_s = asked_s
         history.earliest_s = history.awaited_s
         shoulder, elbow = settings.geometry.shoulder, settings.geometry.elbow
         shoulder_rad = joint_rad(shoulder, reading.shoulder.turns)

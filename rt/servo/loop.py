@@ -14,6 +14,7 @@ from .step import State, step
 
 BACKLOG_S = 5  # for how long ticks may pile up before the servo stops
 MAX_COMMANDS = 64
+SENDING_NS = 100_000  # any longer is a stall, which nearly always comes after the bytes have left
 DOORBELL_HZ = 1000  # at most; faster loops hand over several ticks at a time
 
 
@@ -50,15 +51,16 @@ def run(loop: Loop, clock: Clock, robot: Robot, ticks: int) -> None:
         tick.backlogged = room(loop.ticks) <= 1
         step(loop.state, tick, command, loop.settings, tick)
         has_faded = tick.phase == Phase.PAUSED and tick.fx_n == 0 and tick.fy_n == 0
+        sending_ns = clock.now_ns()
         if tick.phase == Phase.STOPPED or has_faded:
             sent = robot.stop()
         else:
             sent = robot.write(tick.shoulder_sent_nm, tick.elbow_sent_nm)
-        asked_s = (clock.now_ns() - loop.pace.start_ns) / NS_PER_S
+        asked_ns = min(clock.now_ns(), sending_ns + SENDING_NS)
         tick.missed += not (sent and tick.fresh)
         _hand_over(loop)
         tick.tick = tick.tick + 1
-        tick.asked_s = asked_s
+        tick.asked_s = (asked_ns - loop.pace.start_ns) / NS_PER_S
         if ticks > 0:
             ticks = ticks - 1 if tick.phase == phase_before else 0
 

@@ -6,6 +6,7 @@ import re
 import sys
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import numba
 import numpy as np
@@ -15,6 +16,7 @@ from reachloop.config.jit import cache_folder
 from reachloop.devices.moteus import registers
 from reachloop.devices.moteus.driver import Moteus
 from reachloop.devices.system import Doorbell, FileLink, WallClock
+from reachloop.devices.virtual_clock import VirtualClock
 from reachloop.rt.servo import loop
 from reachloop.rt.servo.records import Fault, Phase
 from reachloop.rt.servo.servo import Servo
@@ -36,6 +38,18 @@ def test_a_late_tick_is_counted_and_not_made_up_in_a_burst(parts):
     ticks = servo.drain()[99:102]
     assert ticks["t_s"].tolist() == [0.099, 0.1034, 0.104]
     assert (ticks["missed"].tolist(), ticks["late_us"].tolist()) == ([0, 3, 0], [0, 3400, 0])
+
+
+@pytest.mark.parametrize(("stalled_in", "asked_s"), [("read", 0.107), ("write", 0.1)])
+def test_a_stall_does_not_change_when_a_reading_is_said_to_be_taken(rig, stalled_in, asked_s):
+    clock = VirtualClock.new()
+    robot = SimpleNamespace(read=lambda tick: None, write=lambda *_: True)
+    setattr(robot, stalled_in, lambda *_: clock.sleep_until(107_000_000))
+    robot.stop = robot.write
+    servo_loop = loop.Loop.new(rig, Doorbell.new(connected=False))
+    servo_loop.pace.period, servo_loop.tick.fresh = 100, True
+    loop.run.py_func(servo_loop, clock, robot, 1)
+    assert servo_loop.tick.asked_s == pytest.approx(asked_s, abs=0.00011)
 
 
 def test_a_period_without_a_reply_is_missed(parts):

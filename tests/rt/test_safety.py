@@ -75,6 +75,16 @@ def test_a_stall_just_after_sending_is_no_jump_of_the_encoder():
     assert set(play(ticks, reach()).fault) == {"none"}
 
 
+@pytest.mark.parametrize("asked_late_s", [0.0, 0.0299])
+def test_a_stall_is_a_gap_whether_it_comes_after_sending_or_before(asked_late_s):
+    ticks = np.delete(readings(HOLD, OUT), np.s_[PEAK + 1 : PEAK + 31])
+    ticks["asked_s"][PEAK] += asked_late_s
+    ticks["t_s"][PEAK] += 0.03
+    samples = play(ticks, reach())
+    assert samples.phase[PEAK - 1] == "outward" and (samples.phase[PEAK:] == "paused").all()
+    assert set(samples.fault) == {"none"}
+
+
 def test_lost_readings_stop_after_a_quarter_of_a_second():
     ticks = readings(HOLD, OUT)
     ticks["fresh"][700:1000] = False
