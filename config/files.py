@@ -1,8 +1,9 @@
 """A user's files and folders, with one clear message when they cannot be used."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import InputError
@@ -51,4 +52,6 @@ def drafting_in(folder: Path, option: str) -> Iterator[Path]:
     with writing_in(folder, option):
         drafts = tempfile.TemporaryDirectory(".unfinished", ".", folder, ignore_cleanup_errors=True)
     with drafts:
+        with suppress(OSError):  # some disks have no modes
+            shutil.copymode(folder, drafts.name)  # a cluster's workers may have another account
         yield Path(drafts.name).absolute()

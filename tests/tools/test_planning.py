@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from distributed import LocalCluster
 from harness import REACHLOOP, here, json_of, wait_for
+from reachloop.config.files import drafting_in
 from reachloop.rt.recording.tables import load_trials
 from reachloop.tools.analysis import workers
 from scipy import stats
@@ -91,6 +92,12 @@ def test_an_interrupted_simulation_leaves_no_partial_participant(tmp_path, cores
     lengths = [len(load_trials(path)) for path in tmp_path.glob("*.mcap")]
     assert lengths == [100] * len(lengths)
     assert len(list(tmp_path.iterdir())) == 2 * len(lengths)  # each with its truth
+
+
+def test_workers_of_another_account_may_write_drafts_where_they_may_write_results(tmp_path):
+    tmp_path.chmod(0o2775)
+    with drafting_in(tmp_path, "--out") as drafts:
+        assert drafts.stat().st_mode == tmp_path.stat().st_mode
 
 
 @pytest.mark.parametrize(
