@@ -109,13 +109,12 @@ class Child:
         die_with_parent(self._brief.parent_pid)
         progress.is_shown = self._brief.shows_progress
         self.task = self._brief.task
-        self._context: zmq.Context[Socket] = zmq.Context()
-        self._inbox = self._context.socket(zmq.PUSH)
+        self._inbox: Socket = zmq.Context.instance().socket(zmq.PUSH)
         self._inbox.connect(self._brief.inbox)
 
     def subscribe(self, name: str, *topics: str) -> Socket:
         """Subscriptions arrive in order, so the last tells the session that all have."""
-        subscriber = subscribe(self._context, self._brief.stream, topics)
+        subscriber = subscribe(self._brief.stream, topics)
         subscriber.subscribe(_ready(name))
         return subscriber
 

@@ -70,10 +70,9 @@ class Publisher:
         self.context.destroy(LINGER_MS)
 
 
-def subscribe(
-    context: zmq.Context[Socket], endpoint: str, topics: Sequence[str], keys: Keys | None = None
-) -> Socket:
-    subscriber = context.socket(zmq.SUB)
+def subscribe(endpoint: str, topics: Sequence[str], keys: Keys | None = None) -> Socket:
+    """In the process's own context. Collecting a private one with an open socket can hang."""
+    subscriber: Socket = zmq.Context.instance().socket(zmq.SUB)
     subscriber.rcvhwm, subscriber.linger = BACKLOG_MESSAGES, 0
     subscriber.heartbeat_ivl, subscriber.heartbeat_timeout = (
         HEARTBEAT_MS if "tcp:" in endpoint else (0, 0)

@@ -1,10 +1,12 @@
 """The dashboard's server side, fed by a real publisher with a recorded session's messages."""
 
+import subprocess
+import sys
 import time
 from contextlib import closing
 
 import pytest
-from harness import wait_for
+from harness import HANG_S, wait_for
 from reachloop.rt.recording.writer import Recorder
 from reachloop.rt.session.outlet import Outlet
 from reachloop.rt.stream.sockets import Publisher
@@ -25,6 +27,19 @@ def wired(demo, tmp_path):
         feed = Live(publisher.endpoint, None)
         wait_for(lambda: outlet.welcome(0) or feed.news().get("about"))
         yield outlet, publisher, feed
+
+
+def test_a_forgotten_feed_does_not_hang_the_garbage_collector(tmp_path):
+    program = """
+import gc, sys
+from reachloop.tools.dashboard.live import Live
+feed = Live(sys.argv[1], None)
+feed.cycle = feed
+del feed
+gc.collect()
+"""
+    command = [sys.executable, "-c", program, f"ipc://@{tmp_path}"[:90]]
+    assert subprocess.run(command, timeout=HANG_S).returncode == 0
 
 
 def test_a_lost_belief_is_fetched_again(demo, wired, monkeypatch):

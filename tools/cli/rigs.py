@@ -50,7 +50,7 @@ def emulate(
     from ...rt.stream.sockets import subscribe
 
     try:
-        scenes = subscribe(zmq.Context(), stream, ("scene", "session"))
+        scenes = subscribe(stream, ("scene", "session"))
     except zmq.ZMQError as error:
         raise InputError(
             f"--stream {stream}: is no endpoint, such as tcp://127.0.0.1:5556."

@@ -5,7 +5,6 @@ import time
 import warnings
 
 import msgpack
-import zmq
 
 from ...rt.stream.keys import Keys
 from ...rt.stream.messages import VERSION, Message
@@ -22,7 +21,7 @@ CLOCK_DRIFT = 1e-4  # between the session's machine and this one
 
 class Live:
     def __init__(self, endpoint: str, keys: Keys | None) -> None:
-        self._stream = subscribe(zmq.Context(), endpoint, TOPICS, keys)
+        self._stream = subscribe(endpoint, TOPICS, keys)
         self._board: Board | None = None
         self._session: Message = {}
         self._next_seq: dict[str, int] = {}
