@@ -10,7 +10,7 @@ from harness import HANG_S, wait_for
 from reachloop.rt.recording.writer import Recorder
 from reachloop.rt.session.outlet import Outlet
 from reachloop.rt.stream.sockets import Publisher
-from reachloop.tools.dashboard.live import Live
+from reachloop.tools.dashboard.live import TOPICS, Live
 
 STAMPS = ("version", "session", "seq", "t_ns")
 
@@ -25,6 +25,7 @@ def wired(demo, tmp_path):
         outlet = Outlet("id", description | {"virtual_time": False}, recorder, publisher)
         outlet.open(0)
         feed = Live(publisher.endpoint, None)
+        wait_for(lambda: outlet.welcome(0) or len(publisher.prefixes) == len(TOPICS))
         wait_for(lambda: outlet.welcome(0) or feed.news().get("about"))
         yield outlet, publisher, feed
 
