@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from contextlib import closing
@@ -13,6 +14,8 @@ from viewer import chromium
 
 for screen in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):  # no test opens on your desktop
     os.environ.pop(screen, None)
+
+gc.set_threshold(50_000)  # a worker imports everything, and would sweep all of it too often
 
 settings.register_profile(
     "seeded",
@@ -40,6 +43,10 @@ def pytest_collection_modifyitems(items):
         own = long[workers - 1 - worker :: workers]  # like the runs, the last are the longer
         dealt += [*own, *islice(short, max(share - len(own), 0))]
     items[:] = [*dealt, *short]
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # as the commands do, for a quick exit
 
 
 @pytest.fixture(scope="session")

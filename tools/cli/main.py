@@ -1,5 +1,6 @@
 """The process around the commands: its signals, its standard streams and its exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -24,6 +25,7 @@ def main() -> None:
     finally:  # every line has been flushed, and one that failed must not change the status at exit
         for descriptor in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        gc.freeze()  # or Python would spend a third of a second on taking Numba's objects apart
 
 
 def _open_closed_streams() -> None:
