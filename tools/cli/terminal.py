@@ -11,12 +11,12 @@ class Terminal(Unattended):
         print(text, file=sys.stderr, flush=True)
 
     def ask(self, question: str) -> str:
-        if sys.stdin and sys.stdin.isatty():
+        if sys.stdin.isatty():
             import termios
 
             termios.tcflush(sys.stdin, termios.TCIFLUSH)  # a key pressed earlier must not arm
         print(question, end=" ", file=sys.stderr, flush=True)
-        if not (sys.stdin and (answer := sys.stdin.readline())):
+        if not (answer := sys.stdin.readline()):
             self.tell("")
             raise InputError("A real rig needs an operator to answer, and the input is closed.")
         return answer
