@@ -117,11 +117,12 @@ def _ticks(seconds):
 
 
 if __name__ == "__main__":
-    name, seconds, *period_ns = sys.argv[1], *map(int, sys.argv[2:])
+    name, seconds, *given = sys.argv[1], *map(int, sys.argv[2:])
+    period_ns = given[0] if given else PERIOD_NS
     before = os.times()
     with cores_awake():
-        late_us = np.array(globals()[name](seconds, *period_ns))
+        late_us = np.array(globals()[name](seconds, *given))
     p50, p99, p999 = np.percentile(late_us, [50, 99, 99.9])
-    missed = np.mean(late_us * 1000 // (period_ns or PERIOD_NS))  # whole periods slept through
+    missed = np.mean(late_us * 1000 // period_ns)  # whole periods slept through
     cpu = (sum(os.times()[:4]) - sum(before[:4])) / seconds
     print(json.dumps({"p50": p50, "p99": p99, "p999": p999, "cpu": cpu, "missed": missed}))
