@@ -19,10 +19,11 @@ from viewer import Viewer, chromium, dashboard
 VIEWERS, SPEED = 10, 40
 # When the frame after each repaint of the hand began, with the time of the newest sample in it.
 WATCH = """() => {
-  let sampled_ns = 0;
-  const taken = take, view = Bokeh.index.find_one(model("path"));
+  let heard_ns = 0, sampled_ns = 0;
+  const taken = take, drawn = drawHand, view = Bokeh.index.find_one(model("path"));
   window.frames_ms = [];
-  take = (news) => { if (news.trace.length) sampled_ns = news.t_ns; taken(news); };
+  take = (news) => { if (news.trace.length) heard_ns = news.t_ns; taken(news); };
+  drawHand = (...given) => { sampled_ns = heard_ns; drawn(...given); };
   view.repainted.connect(() => {
     const own_ns = sampled_ns;
     requestAnimationFrame(() => own_ns && frames_ms.push([own_ns / 1e6, Date.now()]));

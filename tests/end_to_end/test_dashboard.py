@@ -25,6 +25,13 @@ from zmq.utils.monitor import recv_monitor_message
 MARKUP = "<img src=x onerror=alert(1)> $$x$$ &amp;"
 REACHES = """steps = [{ kind = "reach", target_m = [0, 0.06], hold_s = 0.1, timeout_s = 60 }]
 blocks = [{ name = "<b>", trials = 999, field = { kind = "outward", gain_n_s_m = 30 } }]"""
+# How often a backlog of 50 news, each with a sample further to the right, is drawn as it is taken.
+BACKLOG = """() => {
+  let draws = 0;
+  model("hand").properties.data.change.connect(() => draws++);
+  for (let x = 1; x <= 50; x++) take({ sent_s: now_s(), trace: [[1e6 + x, 1, 0, x, 0, 0, 0]] });
+  return draws;
+}"""
 HANDSHAKE = {
     "Connection": "Upgrade",
     "Upgrade": "websocket",
@@ -90,6 +97,8 @@ def test_a_late_viewer_sees_it_all_through_a_reload_a_crash_and_the_next_session
                 assert "Stopped" not in viewer.text("#log")  # on a busy PC it has pauses of its own
             assert not viewer.errors and viewer.page.locator("img, b").count() == 0
     viewer.until("body.stale #age", "no connection")
+    assert viewer.page.evaluate(BACKLOG) <= 1
+    wait_for(lambda: viewer.plotted("hand")["x"] == [50])
     assert {urlsplit(url).netloc for url in viewer.requests} == {urlsplit(server.url).netloc}
 
 

@@ -2,7 +2,8 @@
 "use strict";
 
 const STALE_S = 2, WINDOW_S = 8, RETRY_MS = 1000, MAX_PATHS = 400, MISSED_SHARE = 0.001;
-const CLOCK_DRIFT = 1e-4, MARGIN_MM = 15, STRONG_NATS = 3, BEHIND_S = 0.5;
+const CLOCK_DRIFT = 1e-4, MARGIN_MM = 15, STRONG_NATS = 3;
+const PROMPT_PAINT_S = 0.04, REST_TIMES = 2, MAX_REST_S = 1, BEHIND_S = 0.5;
 
 const element = (id) => document.getElementById(id);
 const model = (name) => models[name] ??= Bokeh.documents[0].get_model_by_name(name);
@@ -10,10 +11,13 @@ const column = (rows, key) => rows.map((row) => row[key] ?? NaN);
 const range = (values) => values.reduce(([a, b], v) => [Math.min(a, v), Math.max(b, v)], [values[0], values[0]]);
 const sample = ([t_s, trial, is_reach, x, y, speed, force]) => ({ t_s, trial, is_reach, x, y, speed, force });
 const now_s = () => performance.now() / 1000;
+const nextFrame = () => new Promise(requestAnimationFrame);
 
 const models = {};
 const shown = { mode: null, points: [], future: [], trace: [], rig: null, shortfalls: [] };
-const clock = { sampled_s: null, least_lag_s: Infinity, heard_s: 0, drawn_s: 0, is_connected: false };
+const clock = { sampled_s: null, least_lag_s: Infinity, heard_s: 0, queued_s: 0, is_connected: false };
+const rest = { since_s: 0, wanted_s: 0 };
+const due = new Set();  // the parts of a live page that have news to draw
 
 function write(id, text) {
   if (element(id).textContent !== text) element(id).textContent = text;
@@ -37,27 +41,41 @@ function connect() {
 }
 
 function take(news) {
-  const queued_s = noteAge(news);
+  noteAge(news);
   if (news.restart && (news.about || !shown.rig)) restart(news);
   if (news.rig) shown.rig = news.rig;
   if (news.points && (news.about || !news.restart)) {
     shown.points = shown.points.concat(news.points);
     shown.future = news.future;
-    if (shown.mode === "live") drawLearning(shown.points);
+    due.add("learning").add("rig");
   }
   if (shown.mode === "recording") {
     if (news.restart) step(shown.points.length - 1);
     return;
   }
-  if (shown.rig && (news.rig || news.points)) drawRig(shown.rig, shown.points);
+  if (news.rig) due.add("rig");
   if (news.trace.length || news.about) {
     const trace = shown.trace.concat(news.trace.map(sample)), last_s = trace.at(-1)?.t_s ?? 0;
     shown.trace = trace.filter((each) => each.t_s > last_s - WINDOW_S);
-    // A slow browser that drew every step of its backlog would never catch up.
-    if (queued_s > BEHIND_S && now_s() < clock.drawn_s + BEHIND_S && !news.about) return;
-    drawHand(shown.trace, last_s, -WINDOW_S, 0);
-    clock.drawn_s = now_s();
+    due.add("hand");
   }
+  if (news.about) rest.since_s = -Infinity;
+  drawDue();
+}
+
+// A slow browser that drew all its news would fall ever further behind. So it rests after a slow
+// paint, takes in what has come meanwhile, and draws only the result.
+async function drawDue() {
+  const began_s = now_s();
+  const rest_s = clock.queued_s > BEHIND_S ? rest.wanted_s : Math.min(rest.wanted_s, MAX_REST_S);
+  if (shown.mode !== "live" || !due.size || began_s < rest.since_s + rest_s) return;
+  if (due.delete("learning")) drawLearning(shown.points);
+  if (due.delete("rig") && shown.rig) drawRig(shown.rig, shown.points);
+  if (due.delete("hand")) drawHand(shown.trace, shown.trace.at(-1)?.t_s ?? 0, -WINDOW_S, 0);
+  rest.since_s = Infinity;
+  await nextFrame();  // in which Bokeh paints
+  await nextFrame();
+  Object.assign(rest, { since_s: now_s(), wanted_s: REST_TIMES * (now_s() - began_s - PROMPT_PAINT_S) });
 }
 
 function restart({ restart: mode, about, shortfalls = [], points }) {
@@ -88,9 +106,8 @@ function noteAge({ sent_s, age_s }) {
   const lag_s = now_s() - sent_s;
   clock.least_lag_s = Math.min(clock.least_lag_s + CLOCK_DRIFT * (now_s() - clock.heard_s), lag_s);
   clock.heard_s = now_s();
-  const queued_s = lag_s - clock.least_lag_s;
-  if (age_s != null) clock.sampled_s = now_s() - queued_s - age_s;
-  return queued_s;
+  clock.queued_s = lag_s - clock.least_lag_s;
+  if (age_s != null) clock.sampled_s = now_s() - clock.queued_s - age_s;
 }
 
 function drawAge() {
@@ -209,6 +226,7 @@ function start() {
   };
   showMeasures(["reach_error", "visual_bias", "proprio_bias", "r_y", "r_v", "r_p"]);
   setInterval(drawAge, 100);
+  setInterval(drawDue, 100);  // for the last news, if they came during a rest
   connect();
 }
 
