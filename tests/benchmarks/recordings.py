@@ -13,16 +13,23 @@ from harness import REACHLOOP, changed, simulate
 from mcap.reader import make_reader
 from reachloop.config.loader import load_protocol
 from reachloop.rt.recording.reader import Recording
+from reachloop.rt.recording.tables import load
 from reachloop.rt.recording.writer import FLUSH_S, Recorder
 from running import Running
 
-HOUR_S, KILLS = 3600, 20
+HOUR_S, KILLS, HOST_RECLAIMS_S = 3600, 20, 20
 LOAD = """
 import sys, time, warnings
 from reachloop.rt.recording import tables
 warnings.simplefilter("ignore")
 began = time.perf_counter()
 getattr(tables, sys.argv[1])(sys.argv[2])
+print(time.perf_counter() - began)
+"""
+FILL = """
+import sys, time, numpy
+began = time.perf_counter()
+filled = numpy.ones(int(sys.argv[1]), numpy.uint8)
 print(time.perf_counter() - began)
 """
 WEIGH = """
@@ -36,6 +43,9 @@ def long_sessions(options):
     """The long files repeat the chunks of a real-time session with the display, and so have its
     jitter. Calls are timed in a new process, after its imports and with the file in the page cache.
     The verified hour is virtual time, stored in the 50 ms chunks of real time.
+
+    A virtual machine's host takes back memory that lies free, and is slow to give it again. A long
+    `load` waits for that, as NumPy alone does.
     """
     (dense := options.out / "dense.csv").write_text("field,gain_n_s_m\n" + "curl,15\n" * 999)
     for what, protocol in (
@@ -59,6 +69,11 @@ def long_sessions(options):
             f"≤ {most_s} s; ten times that",
             met,
         )
+    size = 10 * load(real.path).samples.memory_usage().sum() * HOUR_S / real.summary["duration_s"]
+    time.sleep(HOST_RECLAIMS_S)
+    filling_s = float(subprocess.check_output([sys.executable, "-c", FILL, f"{size:.0f}"]))
+    what = f"NumPy alone, filling the {size / 1e9:.1f} GB that `load` gives for ten hours"
+    yield what, f"{filling_s:.1f} s", "", True
     for form in ("csv", "parquet", "mat", "bids"):
         (one_s, one_mb), (ten_s, ten_mb) = (_export(path, form) for path in hours.values())
         measured = f"{one_s:.0f} / {ten_s:.0f} s, in {one_mb:.0f} / {ten_mb:.0f} MB"
