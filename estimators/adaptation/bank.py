@@ -43,10 +43,14 @@ class Bank:
         self.members["prior"] = priors
         self._weights = self.members["prior"].copy()
         self._verdicts = np.zeros(1, Verdict.dtype)  # Numba takes an array quicker than a record
-        self.verdict: Verdict = self._verdicts[0]
         sds = [assumed.bias_v_sd_m, assumed.bias_p_sd_m, assumed.bias_reach_sd_m]
         sds.append(assumed.shift_sd_m_per_gain)
         _configure(self.members, LEARNERS.index(model), kinds, np.array(sds), Doubling.new())
+
+    @property
+    def verdict(self) -> Verdict:
+        verdict: Verdict = self._verdicts[0]
+        return verdict
 
     def update(self, trials: Rows) -> None:
         """With an array of Observations, usually of one."""

@@ -65,6 +65,17 @@ class Fold:
             return self._take_event(message)
         return []
 
+    def look_ahead(self, event: Message) -> None:
+        """After the trial's last measure, do the slow part of its beliefs. It changes no result."""
+        is_measure = event["kind"] == "answer" or event.get("phase") == "return"
+        if not (is_measure and self._trial and isinstance(self._estimators, adapting.Adapting)):
+            return
+        if self._answers.keys() >= self._trial["probes_m"].keys():
+            end = {"outcome": "ok", "pauses": []}
+            self._estimators.foresee(
+                trial_row(self._session, self._trial, end, self._reach, self._answers)
+            )
+
     def abandon(self, t_ns: int) -> Results:
         """The results of a trial that a killed session left open, if it did."""
         end = {"kind": "trial_end", "t_ns": t_ns, "outcome": "stopped", "pauses": []}

@@ -25,4 +25,7 @@ class Follower:
                 results += self._fold.feed(*recorded)
                 if self._fold.follows(topic, message):
                     break
-        return results + self._fold.feed(topic, message)
+        results += self._fold.feed(topic, message)
+        if topic == "event":
+            self._fold.look_ahead(message)
+        return results

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reachloop.estimators.adaptation.bank import MEMBERS, Bank
 from reachloop.rt.live.fold import Fold, GapError
 from reachloop.rt.live.follower import TOPICS, Follower
 from reachloop.rt.stream.messages import pack, unpack
@@ -53,3 +54,19 @@ def test_a_late_start_and_lost_messages_are_made_good_from_the_recording(
         if place >= start and not is_lost:
             results += follower.feed(topic, message)
     assert_as_recorded(results, demo)
+
+
+@pytest.mark.parametrize(("outcome", "has_work_left"), [("ok", False), ("too_slow", True)])
+def test_looking_ahead_leaves_no_bank_to_the_trials_end_and_a_wrong_guess_changes_nothing(
+    demo, stream, monkeypatch, outcome, has_work_left
+):
+    sizes, update = [], Bank.update
+    monkeypatch.setattr(Bank, "update", lambda *a: sizes.append(len(a[0].members)) or update(*a))
+    plain, follower = Fold(demo.recording.session), Follower(demo.path)
+    for topic, message in stream:
+        is_end = message.get("kind") == "trial_end"
+        message = message | {"outcome": outcome} if is_end else message
+        expected = plain.feed(topic, message)
+        sizes.clear()
+        assert follower.feed(topic, message) == expected
+        assert not is_end or (MEMBERS in sizes) == has_work_left
