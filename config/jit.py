@@ -84,15 +84,13 @@ def _numba() -> Any:
 
 def _cached(function: F, options: dict[str, Any]) -> F:
     _require_digested(function)
-    numba = _numba()
-    theirs = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder())
-    try:
-        # Given a folder that it cannot write to, Numba would cache beside the source, undigested.
-        writable = os.access(cache_folder(), os.W_OK)
-        return cast(F, numba.njit(nogil=True, cache=writable, **options)(function))
-    finally:
-        numba.config.CACHE_DIR = theirs
+    from .code_cache import CodeCache
+
+    compiled = _numba().njit(nogil=True, **options)(function)
+    # Given a folder that it cannot write to, Numba would cache beside the source, undigested.
+    if os.access(cache_folder(), os.W_OK):
+        compiled._cache = CodeCache(function, cache_folder())
+    return cast(F, compiled)
 
 
 def methods(cls: C) -> C:
