@@ -4,6 +4,7 @@ import asyncio
 import json
 import ssl
 import subprocess
+import time
 from contextlib import closing
 from http.client import HTTPConnection, HTTPSConnection
 from urllib.parse import urlsplit
@@ -12,7 +13,7 @@ import msgpack
 import numpy as np
 import pytest
 import zmq
-from harness import LOW_RATE, Result, here, reaches, simulate, wait_for
+from harness import HANG_S, LOW_RATE, Result, here, reaches, simulate, wait_for
 from reachloop.config.protocol import Protocol
 from reachloop.rt.session.operator import Request, Unattended
 from reachloop.rt.stream.keys import load_keys, make_keys
@@ -25,12 +26,15 @@ from zmq.utils.monitor import recv_monitor_message
 MARKUP = "<img src=x onerror=alert(1)> $$x$$ &amp;"
 REACHES = """steps = [{ kind = "reach", target_m = [0, 0.06], hold_s = 0.1, timeout_s = 60 }]
 blocks = [{ name = "<b>", trials = 999, field = { kind = "outward", gain_n_s_m = 30 } }]"""
-# How often a backlog of 50 news, each with a sample further to the right, is drawn as it is taken.
+# How often a backlog of 50 trials, each with a sample further to the right, is drawn on the way.
 BACKLOG = """() => {
-  let draws = 0;
-  model("hand").properties.data.change.connect(() => draws++);
-  for (let x = 1; x <= 50; x++) take({ sent_s: now_s(), trace: [[1e6 + x, 1, 0, x, 0, 0, 0]] });
-  return draws;
+  const draws = { hand: 0, learning: 0, marks: 0 };
+  for (const name in draws) model(name).properties.data.change.connect(() => draws[name]++);
+  for (let x = 1; x <= 50; x++) {
+    const points = [{ trial: x, size: 0, marks: [], path_x: [], path_y: [] }];
+    take({ sent_s: now_s(), points, future: [], trace: [[1e6 + x, 1, 0, x, 0, 0, 0]] });
+  }
+  return Math.max(...Object.values(draws));
 }"""
 HANDSHAKE = {
     "Connection": "Upgrade",
@@ -55,6 +59,15 @@ def assert_plots_the_recorded_beliefs(viewer, result):
             )
 
 
+def until_live(viewer, running):
+    """It says why, if the session has ended or the page never gets there."""
+    deadline = time.monotonic() + HANG_S
+    while (words := viewer.text("#age")) != "Live":
+        assert running.process.poll() is None, running.process.communicate()
+        assert time.monotonic() < deadline, words
+        time.sleep(0.05)
+
+
 def test_a_late_viewer_sees_it_all_through_a_reload_a_crash_and_the_next_session(
     tmp_path, browser, patient_rig
 ):
@@ -67,7 +80,7 @@ def test_a_late_viewer_sees_it_all_through_a_reload_a_crash_and_the_next_session
             for is_reloading in (False, True):
                 if is_reloading:
                     viewer.page.reload()
-                viewer.until("body.live")
+                until_live(viewer, running)
                 assert viewer.plotted("learning")["trial"][:2] == [1, 2]
                 path_mm = 1000 * np.array(running.heard["trial"][-1]["path_y_m"])
                 assert viewer.plotted("paths")["path_y"][1] == pytest.approx(path_mm, abs=0.1)
@@ -75,7 +88,7 @@ def test_a_late_viewer_sees_it_all_through_a_reload_a_crash_and_the_next_session
                 assert viewer.text("#source") == "Simulated data"
             wait_for(
                 lambda: (
-                    viewer.until("body.live")
+                    until_live(viewer, running)
                     or max(viewer.plotted("traces")["force"], default=0) > 5
                 )
             )
@@ -84,7 +97,7 @@ def test_a_late_viewer_sees_it_all_through_a_reload_a_crash_and_the_next_session
 
             (killed,) = tmp_path.glob("*.mcap")
             with closing(Running(tmp_path, ["--resume", killed, "--trials", 999])) as resumed:
-                viewer.until("body.live")
+                until_live(viewer, resumed)
                 resumed.until("belief")
                 resumed.process.terminate()
                 stdout, _ = resumed.process.communicate()

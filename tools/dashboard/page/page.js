@@ -3,7 +3,7 @@
 
 const STALE_S = 2, WINDOW_S = 8, RETRY_MS = 1000, MAX_PATHS = 400, MISSED_SHARE = 0.001;
 const CLOCK_DRIFT = 1e-4, MARGIN_MM = 15, STRONG_NATS = 3;
-const PROMPT_PAINT_S = 0.04, REST_TIMES = 2, MAX_REST_S = 1, BEHIND_S = 0.5;
+const PROMPT_PAINT_S = 0.04, REST_TIMES = 2, MAX_REST_S = 1, BEHIND_S = 0.5, MAX_CATCH_UP_S = 10;
 
 const element = (id) => document.getElementById(id);
 const model = (name) => models[name] ??= Bokeh.documents[0].get_model_by_name(name);
@@ -11,7 +11,10 @@ const column = (rows, key) => rows.map((row) => row[key] ?? NaN);
 const range = (values) => values.reduce(([a, b], v) => [Math.min(a, v), Math.max(b, v)], [values[0], values[0]]);
 const sample = ([t_s, trial, is_reach, x, y, speed, force]) => ({ t_s, trial, is_reach, x, y, speed, force });
 const now_s = () => performance.now() / 1000;
-const nextFrame = () => new Promise(requestAnimationFrame);
+const nextFrame = () => new Promise((goOn) => {  // a hidden page has none to wait for
+  document.onvisibilitychange = goOn;
+  document.hidden ? goOn() : requestAnimationFrame(goOn);
+});
 
 const models = {};
 const shown = { mode: null, points: [], future: [], trace: [], rig: null, shortfalls: [] };
@@ -67,7 +70,7 @@ function take(news) {
 // paint, takes in what has come meanwhile, and draws only the result.
 async function drawDue() {
   const began_s = now_s();
-  const rest_s = clock.queued_s > BEHIND_S ? rest.wanted_s : Math.min(rest.wanted_s, MAX_REST_S);
+  const rest_s = Math.min(rest.wanted_s, clock.queued_s > BEHIND_S ? MAX_CATCH_UP_S : MAX_REST_S);
   if (shown.mode !== "live" || !due.size || began_s < rest.since_s + rest_s) return;
   if (due.delete("learning")) drawLearning(shown.points);
   if (due.delete("rig") && shown.rig) drawRig(shown.rig, shown.points);
