@@ -61,8 +61,8 @@ class Live:
 
     def _drain(self) -> dict[str, list[object]]:
         samples: dict[str, list[object]] = {name: [] for name in COLUMNS}
-        until_s = time.monotonic() + DRAIN_S
-        while has_message(self._stream) and time.monotonic() < until_s:
+        until_s = time.thread_time() + DRAIN_S  # by the wall clock, a busy PC would use it all up
+        while has_message(self._stream) and time.thread_time() < until_s:
             try:
                 self._take(self._stream.recv_multipart(), samples)
             except (LookupError, TypeError, ValueError) as error:
