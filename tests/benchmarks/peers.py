@@ -6,14 +6,18 @@ import subprocess
 import sys
 import tempfile
 import time
+import tty
 from pathlib import Path
+from select import select
 
 import msgpack
 import numpy as np
 import zmq
-from reachloop.devices.scheduling import cores_awake
+from reachloop.devices.scheduling import SERVO_PRIORITY, become_real_time, cores_awake
 
 PERIOD_NS = 1_000_000
+GRACE_S = 0.0008  # as long as the servo waits for a late reply
+LINE = b"x" * 100
 CHANNELS = 18  # as many as our `kinematics` has columns
 LSL_ON_LOOPBACK_ONLY = """
 [ports]
@@ -37,6 +41,25 @@ def cyclictest(seconds, period_ns=PERIOD_NS):
         subprocess.run(command, capture_output=True, check=True)
         histogram = json.load(report)["thread"]["0"]["histogram"]
     return np.repeat([int(us) for us in histogram], list(histogram.values()))
+
+
+def terminal(seconds):
+    """The link alone: a line over a pseudo-terminal and its echo, at our priorities and core.
+
+    A period without its echo counts as one slept through.
+    """
+    ours, theirs = os.openpty()
+    tty.setraw(theirs)
+    core, late_us = str(max(os.sched_getaffinity(0))), []
+    echo = ["taskset", "-c", core, "chrt", str(SERVO_PRIORITY - 10), "cat"]
+    with subprocess.Popen(echo, stdin=theirs, stdout=theirs) as answering:
+        become_real_time(SERVO_PRIORITY, int(core))
+        for tick, late_ns in enumerate(_ticks(seconds)):
+            is_answered = tick > 0 and select([ours], [], [], GRACE_S)[0] and os.read(ours, 4096)
+            os.write(ours, LINE)
+            late_us.append((late_ns + (0 if is_answered else PERIOD_NS)) / 1000)
+        answering.kill()
+    return late_us
 
 
 def plain_python(seconds):

@@ -27,16 +27,20 @@ def timing(options):
     100 µs early and spins, which costs up to a tenth of a core. Idle cores are kept awake for all
     alike, which the CPU use does not count.
 
+    A tick is missed if the servo sleeps through it or gets no reply. A virtual machine stalls for
+    milliseconds at a time: see the two loops that have nothing of ours.
+
     pylsl is quicker than our stream, and no sender could make ZeroMQ twice as quick as it: see the
     row with nothing of ours. Our figure also holds the tick's own work, waking the session's
     thread, and queueing for the recording.
     """
-    runs = {name: [] for name in ("ours", "cyclictest", "plain_python", "lsl", "zeromq")}
+    peers = ("cyclictest", "terminal", "plain_python", "lsl", "zeromq")
+    runs = {name: [] for name in ("ours", *peers)}
     for _ in range(options.runs):
         runs["ours"].append(_session(options, options.seconds, listen=True))
-        for peer in list(runs)[1:]:
+        for peer in peers:
             runs[peer].append(_peer(peer, options.seconds))
-    ours, c, python, lsl, bare = (pd.DataFrame(figures).median() for figures in runs.values())
+    ours, c, echo, python, lsl, bare = (pd.DataFrame(own).median() for own in runs.values())
 
     def lateness(run):
         return f"{run.p50:.1f} / {run.p99:.1f} / {run.p999:.1f} µs, {run.cpu:.0%} of a core"
@@ -49,6 +53,7 @@ def timing(options):
     what = "missed ticks at 1 kHz over the pseudo-terminal, estimators running"
     yield what, f"{ours.missed:.3%}", "< 0.1%", ours.missed < 0.001
     yield IDLE_PEER, f"{c.missed:.3%}", "", True
+    yield "… by a bare loop that `cat` answers over the terminal", f"{echo.missed:.3%}", "", True
     what = "tick to a subscriber in another process (median / p99)"
     measured = f"{ours.stream_p50:.0f} / {ours.stream_p99:.0f} µs"
     yield what, measured, "≤ 300 µs", ours.stream_p50 <= 300
