@@ -8,6 +8,7 @@ import inspect
 import os
 import platform
 import re
+import signal
 import sys
 import tempfile
 import textwrap
@@ -82,6 +83,8 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.names) - set(BENCHMARKS):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
+    # A shell's background job ignores this, as would every program that we stop with it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     print(introduction := INTRODUCTION.format(machine=_machine()), end="")
     missed = False
     for name in options.names or BENCHMARKS:
