@@ -26,6 +26,7 @@ class Adapting:
     def foresee(self, row: Message) -> None:
         """Update a copy of the banks now. If the trial ends as this row says, they stand in."""
         trial = np.array([observation(row)])
+        self._spare.clear()  # first, so that the new copy can have its memory
         self._spare, self._foreseen = copy.deepcopy(self._models), _exactly(trial)
         for bank in self._spare.values():
             bank.update(trial)
