@@ -16,7 +16,6 @@ import zmq
 from reachloop.devices.scheduling import SERVO_PRIORITY, become_real_time, cores_awake
 
 PERIOD_NS = 1_000_000
-GRACE_S = 0.0008  # as long as the servo waits for a late reply
 LINE = b"x" * 100
 CHANNELS = 18  # as many as our `kinematics` has columns
 LSL_ON_LOOPBACK_ONLY = """
@@ -48,14 +47,19 @@ def terminal(seconds):
 
     A period without its echo counts as one slept through.
     """
+    # Here, since they load Numba, which the other peers do without.
+    from reachloop.rt.servo.pace import GRACE_PERIODS
+    from reachloop.rt.session.emulator_process import PRIORITY
+
+    grace_s = GRACE_PERIODS * PERIOD_NS / 1e9
     ours, theirs = os.openpty()
     tty.setraw(theirs)
     core, late_us = str(max(os.sched_getaffinity(0))), []
-    echo = ["taskset", "-c", core, "chrt", str(SERVO_PRIORITY - 10), "cat"]
+    echo = ["taskset", "-c", core, "chrt", str(PRIORITY), "cat"]
     with subprocess.Popen(echo, stdin=theirs, stdout=theirs) as answering:
         become_real_time(SERVO_PRIORITY, int(core))
         for tick, late_ns in enumerate(_ticks(seconds)):
-            is_answered = tick > 0 and select([ours], [], [], GRACE_S)[0] and os.read(ours, 4096)
+            is_answered = tick > 0 and select([ours], [], [], grace_s)[0] and os.read(ours, 4096)
             os.write(ours, LINE)
             late_us.append((late_ns + (0 if is_answered else PERIOD_NS)) / 1000)
         answering.kill()
